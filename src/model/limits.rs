@@ -1,0 +1,13 @@
+//! Every limit on input, in one place. Limits count work, never time, so results repeat.
+//! Reaching one makes the package incomplete, unless its comment says otherwise.
+
+/// The largest file that is read. ClawHub accepts skills of up to 50 MB.
+pub const MAX_FILE_BYTES: u64 = 64 << 20;
+/// The most bytes read for one package, unpacked archive members included.
+pub const MAX_PACKAGE_BYTES: u64 = 256 << 20;
+/// The most files read for one package, archive members included.
+pub const MAX_PACKAGE_FILES: usize = 50_000;
+/// How many archives may lie inside one another.
+pub const MAX_ARCHIVE_DEPTH: usize = 4;
+/// How deeply JSON, YAML and TOML may nest.
+pub const MAX_DATA_DEPTH: usize = 128;

@@ -1,0 +1,142 @@
+//! The result of a scan.
+
+use super::words::spelled_enum;
+use super::{Finding, Verdict};
+
+/// Every package found under the scanned paths.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// The packages, sorted by path.
+    pub skills: Vec<Skill>,
+    /// Each exclusion pattern that the user gave.
+    pub excluded: Vec<Exclusion>,
+    /// What could not be read outside any package, and so may hide one.
+    pub gaps: Vec<Gap>,
+}
+
+impl Report {
+    /// Whether everything was inspected.
+    pub fn is_complete(&self) -> bool {
+        self.gaps.is_empty() && self.skills.iter().all(|skill| skill.complete)
+    }
+}
+
+/// One package's verdict and evidence.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Skill {
+    /// The package's folder, as reached from the scanned path, with `/` separators.
+    pub path: String,
+    /// The name that it gives itself, or else its folder's.
+    pub name: String,
+    /// What sort of package it is.
+    pub kind: PackageKind,
+    /// The worst of its findings and of the packages inside it. At least `Review` if incomplete.
+    pub verdict: Verdict,
+    /// The path of the nested package that decided the verdict, when one did.
+    pub verdict_from: Option<String>,
+    /// Whether all of its content was inspected.
+    pub complete: bool,
+    /// A hash of its paths and bytes.
+    pub digest: String,
+    /// How many files were read, archive members included.
+    pub files: usize,
+    /// How its promises compare with its behaviour.
+    pub alignment: Alignment,
+    /// What it can do, sorted. A capability is no accusation.
+    pub capabilities: Vec<Capability>,
+    /// Its findings, worst first.
+    pub findings: Vec<Finding>,
+    /// Repeats left out of `findings`, past the limit for one rule in one file.
+    pub repeats_omitted: usize,
+    /// Why it is incomplete.
+    pub gaps: Vec<Gap>,
+}
+
+spelled_enum! {
+    /// What sort of package was found.
+    #[non_exhaustive]
+    pub enum PackageKind {
+        /// A folder with a `SKILL.md`.
+        Skill = "skill",
+        /// A plugin or extension: its hooks, commands, agents and servers.
+        Plugin = "plugin",
+        /// A project's loose agent settings, commands and hooks.
+        Project = "project",
+    }
+}
+
+spelled_enum! {
+    /// Declared against actual behaviour, in SkillProbe's classes.
+    #[non_exhaustive]
+    pub enum Alignment {
+        /// It does what it declares.
+        Match = "match",
+        /// It asks for more than it uses.
+        OverDeclared = "over-declared",
+        /// It does more than it declares.
+        UnderDeclared = "under-declared",
+        /// Both.
+        Mixed = "mixed",
+    }
+}
+
+spelled_enum! {
+    /// The sections of a capability profile.
+    #[non_exhaustive]
+    pub enum CapabilityKind {
+        /// A destination that it sends to or fetches from.
+        Network = "network",
+        /// A path that it reads, writes or deletes.
+        File = "file",
+        /// A key or credential store that it reads.
+        Secret = "secret",
+        /// A program that it runs.
+        Command = "command",
+        /// A package that it installs.
+        Dependency = "dependency",
+        /// A grant, hook or server that it sets up.
+        Permission = "permission",
+    }
+}
+
+/// One thing that a package can do, and the first place where it does.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Capability {
+    /// The profile's section.
+    pub kind: CapabilityKind,
+    /// The host, path, variable, program, package or grant.
+    pub target: String,
+    /// What is done with it, such as `send` or `read`.
+    pub action: &'static str,
+    /// The target's class, such as `ssh-key` or `own-service`.
+    pub class: &'static str,
+    /// The file, as in a finding.
+    pub file: String,
+    /// The line.
+    pub line: usize,
+}
+
+/// Content that was left uninspected.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Gap {
+    /// The file or folder, as in a finding.
+    pub file: String,
+    /// The entry inside `file`, when that is an archive.
+    pub member: Option<String>,
+    /// The cause, such as the limit that was reached.
+    pub reason: String,
+}
+
+/// A pattern that the user excluded.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Exclusion {
+    /// The glob.
+    pub pattern: String,
+    /// How many files and folders it matched.
+    pub matched: usize,
+}

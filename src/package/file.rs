@@ -1,0 +1,96 @@
+//! One file of a package, identified and decoded.
+
+use super::data::Node;
+
+#[derive(Debug)]
+pub struct File {
+    /// Relative to the package's folder, with `/`. A file reached outside it starts with `../`.
+    pub path: String,
+    /// The entry's name when this came out of the archive or document at `path`.
+    /// Nested archives are joined by `!`.
+    pub member: Option<String>,
+    pub kind: FileKind,
+    /// The decoded text: no BOM, and `\n` for every line ending. For a PDF, an Office part or
+    /// an image it is the text extracted. Empty when there is none.
+    pub text: String,
+    /// Present on Markdown files that open with a frontmatter block.
+    pub frontmatter: Option<Frontmatter>,
+}
+
+impl File {
+    /// The last component of the member's name, or else of the path.
+    pub fn name(&self) -> &str {
+        let path = self.member.as_deref().unwrap_or(&self.path);
+        path.rsplit(['/', '!']).next().unwrap_or(path)
+    }
+}
+
+#[derive(Debug)]
+pub struct Frontmatter {
+    /// The fields, with ranges in the file's text. Recovered line by line if the YAML is broken.
+    pub fields: Node,
+    /// Where the Markdown body starts.
+    pub body_start: usize,
+    /// Why the YAML did not parse.
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum FileKind {
+    Markdown,
+    Code(Language),
+    Notebook,
+    Json,
+    Yaml,
+    Toml,
+    /// HTML or SVG.
+    Html,
+    /// Any other text.
+    Text,
+    /// Text extracted from a PDF or an Office document.
+    Document,
+    /// Text extracted from an image's metadata, which a person looking at it does not see.
+    Metadata,
+    /// An archive or Office file, whose members follow it.
+    Archive,
+    /// An encrypted archive or entry, or an archive in a format that is not unpacked.
+    SealedArchive { encrypted: bool },
+    /// A native program, library or installer, or an Office macro project.
+    Program,
+    /// Compiled Python, Java or WebAssembly, or a pickle.
+    Bytecode,
+    /// A recognised image, font, sound or video.
+    Media,
+    /// Binary content of no known format. `text` holds its printable runs, one a line.
+    Binary,
+    /// A symbolic link, which is never followed.
+    Link { target: String, leaves_package: bool },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    Python,
+    Shell,
+    JavaScript,
+    TypeScript,
+    Tsx,
+    PowerShell,
+    Batch,
+    Ruby,
+    Perl,
+    Php,
+    Go,
+    Make,
+    Docker,
+    /// Source in a language with no front end of its own, such as Rust, C or Lua.
+    Other,
+}
+
+impl Language {
+    /// The language of a code fence's label, a file extension or an interpreter's name.
+    pub fn from_label(label: &str) -> Option<Self> {
+        let _ = label;
+        todo!()
+    }
+}

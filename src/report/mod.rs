@@ -1,0 +1,1 @@
+//! One renderer per format. Renderers decide nothing.

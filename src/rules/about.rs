@@ -1,0 +1,30 @@
+//! What a rule says about itself: all that `explain`, the reference and SARIF show.
+
+use std::collections::BTreeMap;
+
+use crate::model::{Category, Confidence, Severity};
+
+#[derive(Debug, Clone)]
+pub struct About {
+    pub id: String,
+    pub category: Category,
+    /// One line, with no full stop.
+    pub title: String,
+    /// The usual severity and confidence. One of the rule's matches may set others.
+    pub severity: Severity,
+    pub confidence: Confidence,
+    /// SkillScan patterns, such as `P1` or `SC2`.
+    pub skillscan: Vec<String>,
+    /// OWASP Agentic Skills Top 10 (April 2026 edition), such as `AST01`.
+    pub owasp: Vec<String>,
+    pub cwe: Vec<u32>,
+    pub why: String,
+    pub remedy: String,
+    /// Packages on which the rule must fire.
+    pub fires: Vec<Example>,
+    /// Packages on which it must not.
+    pub quiet: Vec<Example>,
+}
+
+/// A small package: each file's text by its path. A plain `SKILL.md` is supplied if it has none.
+pub type Example = BTreeMap<String, String>;

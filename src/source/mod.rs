@@ -1,0 +1,1 @@
+//! Bytes from folders and archives, under limits. Never knows what they mean.
