@@ -11,3 +11,10 @@ pub const MAX_PACKAGE_FILES: usize = 50_000;
 pub const MAX_ARCHIVE_DEPTH: usize = 4;
 /// How deeply JSON, YAML and TOML may nest.
 pub const MAX_DATA_DEPTH: usize = 128;
+/// How many times its own size a YAML text may copy through anchors and aliases.
+pub const MAX_ALIAS_GROWTH: usize = 16;
+/// How deeply broken frontmatter is recovered. Anything deeper is kept whole, as one string.
+pub const MAX_RECOVERY_DEPTH: usize = 12;
+/// The most path components visited to resolve one link. A link that needs more, as a loop
+/// does, counts as leaving its package.
+pub const MAX_LINK_STEPS: usize = 256;

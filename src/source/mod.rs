@@ -1,1 +1,47 @@
 //! Bytes from folders and archives, under limits. Never knows what they mean.
+
+mod budget;
+mod folder;
+pub mod link;
+
+pub use budget::{Budget, ReadError};
+pub use folder::{Entry, EntryKind, Folder, portable};
+
+/// One entry of a folder or archive, after the attempt to read it.
+#[derive(Debug)]
+pub struct Item {
+    /// Its path inside the package or archive, with `/`.
+    pub name: String,
+    pub content: Content,
+}
+
+impl Item {
+    /// Trouble with the package or archive as a whole, which has the empty name.
+    pub fn whole(cause: ReadError) -> Self {
+        Self {
+            name: String::new(),
+            content: Content::Unread(cause),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub enum Content {
+    Bytes(Vec<u8>),
+    Link {
+        target: String,
+        /// The name that the link ends at, unless it leaves the package or archive.
+        resolved: Option<String>,
+    },
+    /// An archive entry that is encrypted, or compressed by a method that is not unpacked.
+    Sealed {
+        encrypted: bool,
+    },
+    Unread(ReadError),
+}
+
+impl From<Result<Vec<u8>, ReadError>> for Content {
+    fn from(read: Result<Vec<u8>, ReadError>) -> Self {
+        read.map_or_else(Self::Unread, Self::Bytes)
+    }
+}

@@ -1,0 +1,192 @@
+//! Lists and reads a folder on disk, without following links or opening special files.
+
+use std::fmt::Write;
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::{Budget, ReadError};
+
+/// A tree on disk. Every path that its methods take or give is relative to its top.
+#[derive(Debug)]
+pub struct Folder {
+    top: PathBuf,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entry {
+    pub path: PathBuf,
+    pub kind: EntryKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum EntryKind {
+    Folder,
+    File,
+    Link,
+    /// Something that could block or act when opened, described for the user.
+    Special(&'static str),
+}
+
+impl Entry {
+    /// The last component, or nothing if that is not UTF-8.
+    pub fn name(&self) -> &str {
+        self.path
+            .file_name()
+            .and_then(|name| name.to_str())
+            .unwrap_or_default()
+    }
+}
+
+impl Folder {
+    /// Resolves any links in `path` itself.
+    pub fn open(path: &Path) -> io::Result<Self> {
+        Ok(Self {
+            top: fs::canonicalize(path)?,
+        })
+    }
+
+    /// The absolute path, free of links, which tells one folder from another.
+    pub fn location(&self) -> &Path {
+        &self.top
+    }
+
+    /// The entries directly in `folder`, sorted, and the first error if some may be missing.
+    pub fn list(&self, folder: &Path) -> (Vec<Entry>, Option<ReadError>) {
+        let mut entries = Vec::new();
+        let mut failure = None;
+        for found in WalkDir::new(self.top.join(folder))
+            .min_depth(1)
+            .max_depth(1)
+        {
+            match found {
+                Ok(found) => entries.push(Entry {
+                    path: folder.join(found.file_name()),
+                    kind: listed_kind(&found),
+                }),
+                Err(error) => failure = failure.or(Some(error)),
+            }
+        }
+        entries.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+        // walkdir's own message holds the absolute path, which must not reach a report.
+        let cause =
+            failure.map(|error| error.into_io_error().unwrap_or(io::ErrorKind::Other.into()));
+        (entries, cause.map(ReadError::Io))
+    }
+
+    /// What is at `path`, provided that only real folders lead to it.
+    pub fn kind(&self, path: &Path) -> Option<EntryKind> {
+        let mut place = self.top.clone();
+        let mut kind = EntryKind::Folder;
+        for component in path.components() {
+            if kind != EntryKind::Folder || !matches!(component, Component::Normal(_)) {
+                return None;
+            }
+            place.push(component);
+            kind = kind_of(fs::symlink_metadata(&place).ok()?.file_type());
+        }
+        Some(kind)
+    }
+
+    /// Zero when unknown: reading the entry then reports the cause.
+    pub fn size(&self, path: &Path) -> u64 {
+        fs::symlink_metadata(self.top.join(path)).map_or(0, |metadata| metadata.len())
+    }
+
+    pub fn link_target(&self, path: &Path) -> io::Result<PathBuf> {
+        fs::read_link(self.top.join(path))
+    }
+
+    /// The folder that the link at `path` leads to, as a tree of its own.
+    pub fn linked_folder(&self, path: &Path) -> Option<Self> {
+        Self::open(&self.top.join(path))
+            .ok()
+            .filter(|folder| folder.top.is_dir())
+    }
+
+    pub fn read(&self, path: &Path, budget: &mut Budget) -> Result<Vec<u8>, ReadError> {
+        let (file, size) = self.open_file(path)?;
+        budget.read(file, size)
+    }
+
+    /// Up to `count` bytes from the start of a file.
+    pub fn read_start(&self, path: &Path, count: u64) -> Result<Vec<u8>, ReadError> {
+        let mut bytes = Vec::new();
+        self.open_file(path)?
+            .0
+            .take(count)
+            .read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn open_file(&self, path: &Path) -> Result<(fs::File, u64), ReadError> {
+        let mut options = fs::OpenOptions::new();
+        // The entry was listed as a file, but may have been swapped for a link or pipe since.
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::custom_flags(
+            &mut options,
+            libc::O_NOFOLLOW | libc::O_NONBLOCK,
+        );
+        let file = options.read(true).open(self.top.join(path))?;
+        let metadata = file.metadata()?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("no longer a regular file").into());
+        }
+        Ok((file, metadata.len()))
+    }
+}
+
+fn listed_kind(found: &walkdir::DirEntry) -> EntryKind {
+    match found.file_type() {
+        listed if listed.is_symlink() => EntryKind::Link,
+        listed if listed.is_dir() => EntryKind::Folder,
+        listed if listed.is_file() => EntryKind::File,
+        _ => fs::symlink_metadata(found.path())
+            .map_or(EntryKind::Special("a special file"), |metadata| {
+                kind_of(metadata.file_type())
+            }),
+    }
+}
+
+fn kind_of(file_type: fs::FileType) -> EntryKind {
+    if file_type.is_symlink() {
+        return EntryKind::Link;
+    } else if file_type.is_dir() {
+        return EntryKind::Folder;
+    } else if file_type.is_file() {
+        return EntryKind::File;
+    }
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::FileTypeExt;
+        if file_type.is_fifo() {
+            return EntryKind::Special("a named pipe");
+        } else if file_type.is_socket() {
+            return EntryKind::Special("a socket");
+        }
+    }
+    EntryKind::Special("a device")
+}
+
+/// `path` with `/` separators. Bytes that are not UTF-8 become `%FF`, so names stay distinct.
+pub fn portable(path: &Path) -> String {
+    let text = escape_invalid(path.as_os_str().as_encoded_bytes());
+    if cfg!(windows) {
+        text.replace('\\', "/")
+    } else {
+        text
+    }
+}
+
+pub(super) fn escape_invalid(name: &[u8]) -> String {
+    let mut text = String::with_capacity(name.len());
+    for chunk in name.utf8_chunks() {
+        text.push_str(chunk.valid());
+        for byte in chunk.invalid() {
+            let _ = write!(text, "%{byte:02X}");
+        }
+    }
+    text
+}
