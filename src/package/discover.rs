@@ -1,16 +1,36 @@
 //! Finds the packages under the scanned paths.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fs, io};
 
-use super::Package;
-use crate::model::{Exclusion, Gap, PackageKind};
+use super::exclude::Excludes;
+use super::layout::LAYOUT;
+use super::paths;
+use super::search::Search;
+use super::site::{Root, Site};
+use crate::model::{Exclusion, Gap};
+use crate::source::Folder;
 
 #[derive(Debug, thiserror::Error)]
 pub enum DiscoverError {
-    #[error("todo")]
-    Todo,
+    #[error("`{path}` does not exist")]
+    Missing { path: String },
+    #[error("cannot read `{path}`: {cause}")]
+    Unreadable { path: String, cause: io::Error },
+    #[error("the exclusion `{pattern}` is not a valid glob: {reason}")]
+    BadGlob { pattern: String, reason: String },
+    #[error(
+        "no skill found under `{path}`: no folder there holds a SKILL.md, a plugin or agent settings"
+    )]
+    NoSkill { path: String },
+    #[error("no skill found under `{path}` outside what is excluded")]
+    AllExcluded { path: String },
+    #[error("`{path}` is not a folder or a SKILL.md: give the skill's folder")]
+    NotAManifest { path: String },
 }
 
+#[derive(Debug)]
 pub struct Discovery {
     /// Sorted by path, so a package comes before those nested in it.
     pub sites: Vec<Site>,
@@ -19,29 +39,89 @@ pub struct Discovery {
     pub gaps: Vec<Gap>,
 }
 
-/// A package that was found and not yet read.
-pub struct Site {
-    pub path: String,
-    pub kind: PackageKind,
-    /// The index of the innermost enclosing skill or plugin.
-    pub parent: Option<usize>,
-}
-
-impl Site {
-    /// Reads the package. Failures become gaps.
-    pub fn load(&self) -> Package {
-        todo!()
-    }
-
-    /// Adds the file at `path`, relative to the package's folder, if it is under the scan root
-    /// and not in the package yet. Returns whether anything was added.
-    pub fn reach(&self, package: &mut Package, path: &str) -> bool {
-        let _ = (package, path);
-        todo!()
-    }
-}
-
+/// Finds each package once, however many of `paths` lead to it.
 pub fn discover(paths: &[PathBuf], excludes: &[String]) -> Result<Discovery, DiscoverError> {
-    let _ = (paths, excludes);
-    todo!()
+    let globs = Arc::new(Excludes::new(excludes)?);
+    let mut roots = paths
+        .iter()
+        .map(|path| open_root(path, &globs))
+        .collect::<Result<Vec<_>, _>>()?;
+    // Outer roots go first, so that a package keeps its parent and the widest reach.
+    roots.sort_by(|a, b| a.source.location().cmp(b.source.location()));
+    roots.dedup_by(|a, b| a.source.location() == b.source.location());
+
+    let mut search = Search::new(excludes);
+    let mut emptied = None;
+    for root in roots {
+        let path = root.shown.clone();
+        let excluded_before = search.excluded_count();
+        if !search.add_root(root) {
+            if search.excluded_count() == excluded_before {
+                return Err(DiscoverError::NoSkill { path });
+            }
+            emptied = Some(path);
+        }
+    }
+    let mut discovery = search.finish();
+    if let Some(path) = emptied.filter(|_| discovery.sites.is_empty() && discovery.gaps.is_empty())
+    {
+        return Err(DiscoverError::AllExcluded { path });
+    }
+    discovery.sites = sorted(discovery.sites);
+    discovery.gaps.sort();
+    Ok(discovery)
+}
+
+fn open_root(argument: &Path, excludes: &Arc<Excludes>) -> Result<Root, DiscoverError> {
+    let failed = |cause: io::Error| {
+        let path = paths::shown(argument);
+        match cause.kind() {
+            io::ErrorKind::NotFound => DiscoverError::Missing { path },
+            _ => DiscoverError::Unreadable { path, cause },
+        }
+    };
+    let folder = if fs::metadata(argument).map_err(failed)?.is_dir() {
+        argument.to_path_buf()
+    } else {
+        folder_of_manifest(argument).ok_or_else(|| DiscoverError::NotAManifest {
+            path: paths::shown(argument),
+        })?
+    };
+    let source = Folder::open(&Path::new(".").join(&folder)).map_err(failed)?;
+    fs::read_dir(source.location()).map_err(failed)?;
+    Ok(Root {
+        source,
+        shown: paths::shown(&folder),
+        excludes: Arc::clone(excludes),
+    })
+}
+
+/// A link to a manifest stands for the skill that it leads to.
+fn folder_of_manifest(file: &Path) -> Option<PathBuf> {
+    let folder_of = |file: &Path| {
+        let is_manifest = LAYOUT.is_manifest(file.file_name()?.to_str()?);
+        file.parent().filter(|_| is_manifest).map(Path::to_path_buf)
+    };
+    let target = file
+        .is_symlink()
+        .then(|| fs::canonicalize(file).ok())
+        .flatten();
+    target
+        .and_then(|target| folder_of(&target))
+        .or_else(|| folder_of(file))
+}
+
+fn sorted(sites: Vec<Site>) -> Vec<Site> {
+    let mut numbered: Vec<_> = sites.into_iter().enumerate().collect();
+    // `.` encloses names such as `-a`, which would sort before it.
+    numbered.sort_by(|(_, a), (_, b)| (a.path != ".", &a.path).cmp(&(b.path != ".", &b.path)));
+    let mut new_index = vec![0; numbered.len()];
+    for (new, (old, _)) in numbered.iter().enumerate() {
+        new_index[*old] = new;
+    }
+    let renumber = |(_, mut site): (usize, Site)| {
+        site.parent = site.parent.map(|old| new_index[old]);
+        site
+    };
+    numbered.into_iter().map(renumber).collect()
 }

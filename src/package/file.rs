@@ -54,7 +54,9 @@ pub enum FileKind {
     /// An archive or Office file, whose members follow it.
     Archive,
     /// An encrypted archive or entry, or an archive in a format that is not unpacked.
-    SealedArchive { encrypted: bool },
+    SealedArchive {
+        encrypted: bool,
+    },
     /// A native program, library or installer, or an Office macro project.
     Program,
     /// Compiled Python, Java or WebAssembly, or a pickle.
@@ -64,7 +66,10 @@ pub enum FileKind {
     /// Binary content of no known format. `text` holds its printable runs, one a line.
     Binary,
     /// A symbolic link, which is never followed.
-    Link { target: String, leaves_package: bool },
+    Link {
+        target: String,
+        leaves_package: bool,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Deserialize)]
@@ -85,12 +90,4 @@ pub enum Language {
     Docker,
     /// Source in a language with no front end of its own, such as Rust, C or Lua.
     Other,
-}
-
-impl Language {
-    /// The language of a code fence's label, a file extension or an interpreter's name.
-    pub fn from_label(label: &str) -> Option<Self> {
-        let _ = label;
-        todo!()
-    }
 }

@@ -1,14 +1,30 @@
 //! Finds skills and plugins, and turns their bytes into identified, decoded files.
 //! Knows nothing of rules.
 
+mod assemble;
 pub mod data;
+mod decode;
 mod discover;
+mod exclude;
 mod file;
+mod format;
+mod frontmatter;
+mod git;
+mod language;
+mod layout;
+mod paths;
+mod reader;
+mod search;
+mod site;
+#[cfg(test)]
+mod tests;
 
-pub use discover::{DiscoverError, Site, discover};
+pub use discover::{DiscoverError, Discovery, discover};
 pub use file::{File, FileKind, Frontmatter, Language};
+pub use site::Site;
 
 use crate::model::{FileId, Gap, PackageKind};
+use crate::source::{Budget, Item};
 
 /// One skill, plugin or project, read into memory. Nested packages' files are not in it.
 #[derive(Debug)]
@@ -25,18 +41,35 @@ pub struct Package {
     /// The ledger's other half: every entry is either in `files` or accounted for here.
     pub gaps: Vec<Gap>,
     pub digest: String,
+    /// What is left for files that are reached later.
+    budget: Budget,
+    /// The hash of every real entry, by path.
+    hashes: std::collections::BTreeMap<String, blake3::Hash>,
 }
 
 impl Package {
     /// A skill made of the given paths and contents, read exactly as if from disk.
     pub fn in_memory<'a>(path: &str, files: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Self {
-        let _ = (path, files.into_iter());
-        todo!()
+        let mut files: Vec<_> = files.into_iter().collect();
+        files.sort_by_key(|(name, bytes)| {
+            (assemble::reading_order(name, bytes.len() as u64), *name)
+        });
+        let mut budget = Budget::default();
+        let items = budget.read_each(files, |(name, bytes), budget| Item {
+            name: name.to_owned(),
+            content: budget.read(bytes, bytes.len() as u64).into(),
+        });
+        Self::assemble(
+            path,
+            paths::last_component(path),
+            PackageKind::Skill,
+            items,
+            budget,
+        )
     }
 
     /// The real file behind `file`, as reached from the scanned path.
     pub fn shown_path(&self, file: &File) -> String {
-        let _ = file;
-        todo!()
+        paths::join(&self.path, &file.path)
     }
 }

@@ -1,6 +1,15 @@
 //! JSON, YAML and TOML as one tree that remembers where each value stands.
 
+mod json;
+mod toml;
+mod yaml;
+
 use std::ops::Range;
+
+pub use self::json::parse_json;
+pub use self::toml::parse_toml;
+pub use self::yaml::parse_yaml;
+use crate::model::MAX_DATA_DEPTH;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Node {
@@ -21,6 +30,18 @@ pub enum Value {
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct DataError(String);
+
+impl DataError {
+    fn at(text: &str, offset: usize, problem: &str) -> Self {
+        let before = &text.as_bytes()[..offset.min(text.len())];
+        let line = memchr::memchr_iter(b'\n', before).count() + 1;
+        Self(format!("{problem} at line {line}"))
+    }
+
+    fn too_deep() -> Self {
+        Self(format!("nested more than {MAX_DATA_DEPTH} levels deep"))
+    }
+}
 
 impl Node {
     pub fn as_str(&self) -> Option<&str> {
@@ -49,23 +70,49 @@ impl Node {
     /// The last value under `key`, in any letter case.
     pub fn get(&self, key: &str) -> Option<&Node> {
         let mut entries = self.entries().iter().rev();
-        entries.find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, node)| node)
+        entries
+            .find(|(name, _)| name.eq_ignore_ascii_case(key))
+            .map(|(_, node)| node)
+    }
+
+    pub(super) fn scalar(text: impl Into<String>, range: Range<usize>) -> Self {
+        Self {
+            value: Value::Scalar(text.into()),
+            range,
+        }
+    }
+
+    /// Moves every range, for a tree that was parsed from a slice starting at `offset`.
+    pub(super) fn shift(&mut self, offset: usize) {
+        self.range = self.range.start + offset..self.range.end + offset;
+        match &mut self.value {
+            Value::Scalar(_) => {}
+            Value::List(items) => items.iter_mut().for_each(|item| item.shift(offset)),
+            Value::Map(entries) => entries.iter_mut().for_each(|(_, node)| node.shift(offset)),
+        }
+    }
+
+    /// One document stands for itself. Any other number of them is a list.
+    fn from_documents(documents: Vec<Node>, text: &str) -> Self {
+        match <[Node; 1]>::try_from(documents) {
+            Ok([only]) => only,
+            Err(documents) => Self {
+                value: Value::List(documents),
+                range: 0..text.len(),
+            },
+        }
     }
 }
 
-/// Also accepts comments, trailing commas, bare keys and single quotes. JSON Lines give a list.
-pub fn parse_json(text: &str) -> Result<Node, DataError> {
-    let _ = text;
-    todo!()
-}
-
-/// Several documents give a list.
-pub fn parse_yaml(text: &str) -> Result<Node, DataError> {
-    let _ = text;
-    todo!()
-}
-
-pub fn parse_toml(text: &str) -> Result<Node, DataError> {
-    let _ = text;
-    todo!()
+/// `range` without the quotes, single or tripled, that enclose it.
+pub(super) fn inside_quotes(text: &str, range: Range<usize>) -> Range<usize> {
+    let written = text.get(range.clone()).unwrap_or_default();
+    let encloses = |quote: &&str| {
+        written.len() >= 2 * quote.len() && written.starts_with(quote) && written.ends_with(quote)
+    };
+    let width = ["\"\"\"", "'''", "\"", "'"]
+        .into_iter()
+        .find(encloses)
+        .map_or(0, str::len);
+    range.start + width..range.end - width
 }

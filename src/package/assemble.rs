@@ -1,0 +1,175 @@
+//! Builds a package from the entries that were read: its files, manifest, name and digest.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::data::{Node, parse_json};
+use super::layout::LAYOUT;
+use super::reader::{Place, Reader};
+use super::{File, FileKind, Package, paths};
+use crate::model::{FileId, Gap, PackageKind};
+use crate::source::{Budget, Content, Item};
+
+/// The manifest goes first and then the smallest, so that bulk cannot starve the rest.
+pub fn reading_order(name: &str, size: u64) -> (bool, u64) {
+    (!LAYOUT.is_manifest(name), size)
+}
+
+impl Package {
+    /// `items` are all read already, so no archive can spend the budget of a plain file.
+    pub(super) fn assemble(
+        path: &str,
+        folder_name: &str,
+        kind: PackageKind,
+        items: Vec<Item>,
+        budget: Budget,
+    ) -> Self {
+        let mut package = Self {
+            path: path.to_owned(),
+            kind,
+            name: String::new(),
+            files: Vec::new(),
+            manifest: None,
+            gaps: Vec::new(),
+            digest: String::new(),
+            budget,
+            hashes: BTreeMap::new(),
+        };
+        let aliases = aliases(&items);
+        for item in items {
+            let alias = aliases.get(&item.name).map(String::as_str);
+            package.add(item, alias);
+        }
+        // The sort is stable, so members stay behind their archive.
+        package.files.sort_by(|a, b| a.path.cmp(&b.path));
+        package.manifest = package.find_manifest(&aliases);
+        package.note_unread_manifests(&aliases);
+        package.gaps.sort();
+        package.name = package
+            .declared_name()
+            .unwrap_or_else(|| folder_name.to_owned());
+        package.update_digest();
+        package
+    }
+
+    /// Adds an entry after all the others. Returns whether it gave a file, not just a gap.
+    pub(super) fn append(&mut self, item: Item) -> bool {
+        let before = self.files.len();
+        self.add(item, None);
+        self.update_digest();
+        self.files.len() > before
+    }
+
+    fn add(&mut self, item: Item, alias: Option<&str>) {
+        self.hashes.insert(item.name.clone(), hash(&item.content));
+        let shown = paths::join(&self.path, &item.name);
+        let mut reader = Reader {
+            path: &item.name,
+            shown: &shown,
+            budget: &mut self.budget,
+            files: &mut self.files,
+            gaps: &mut self.gaps,
+        };
+        reader.add(&Place::on_disk(&item.name, alias), item.content);
+    }
+
+    fn find_manifest(&self, aliases: &FxHashMap<String, String>) -> Option<FileId> {
+        let rank = |(id, file): (FileId, &File)| {
+            let rank = LAYOUT
+                .manifest_rank(&file.path)
+                .or_else(|| LAYOUT.manifest_rank(aliases.get(&file.path)?))?;
+            // Of several spellings, every host loads `SKILL.md`.
+            (file.member.is_none() && file.kind == FileKind::Markdown).then_some((
+                rank,
+                file.path != "SKILL.md",
+                id,
+            ))
+        };
+        self.files
+            .iter()
+            .enumerate()
+            .filter_map(rank)
+            .min()
+            .map(|(_, _, id)| id)
+    }
+
+    /// A host follows a linked manifest, so instructions behind one must not pass as read.
+    fn note_unread_manifests(&mut self, aliases: &FxHashMap<String, String>) {
+        for file in self
+            .files
+            .iter()
+            .filter(|file| LAYOUT.is_manifest(&file.path))
+        {
+            let is_read = || {
+                aliases
+                    .iter()
+                    .any(|(end, link)| *link == file.path && self.hashes.contains_key(end))
+            };
+            if file.member.is_none() && matches!(file.kind, FileKind::Link { .. }) && !is_read() {
+                let reason =
+                    "the manifest is a link to something that is not a file of this package"
+                        .to_owned();
+                self.gaps.push(Gap {
+                    file: paths::join(&self.path, &file.path),
+                    member: None,
+                    reason,
+                });
+            }
+        }
+    }
+
+    fn declared_name(&self) -> Option<String> {
+        let name_in = |fields: &Node| {
+            let name = fields.get("name")?.as_str()?.trim();
+            (!name.is_empty()).then(|| name.to_owned())
+        };
+        if let Some(manifest) = self.manifest {
+            return name_in(&self.files[manifest].frontmatter.as_ref()?.fields);
+        }
+        LAYOUT.plugin_manifests.iter().find_map(|manifest| {
+            let file = self
+                .files
+                .iter()
+                .find(|file| file.path.eq_ignore_ascii_case(manifest))?;
+            name_in(&parse_json(&file.text).ok()?)
+        })
+    }
+
+    fn update_digest(&mut self) {
+        let mut hasher = blake3::Hasher::new();
+        for (path, hash) in &self.hashes {
+            hasher
+                .update(&(path.len() as u64).to_le_bytes())
+                .update(path.as_bytes())
+                .update(hash.as_bytes());
+        }
+        self.digest = hasher.finalize().to_hex().to_string();
+    }
+}
+
+/// For each name that a link ends at, the link's own name. A manifest's wins over others.
+fn aliases(items: &[Item]) -> FxHashMap<String, String> {
+    let mut aliases = FxHashMap::default();
+    for item in items {
+        if let Content::Link {
+            resolved: Some(end),
+            ..
+        } = &item.content
+            && (LAYOUT.is_manifest(&item.name) || !aliases.contains_key(end))
+        {
+            aliases.insert(end.clone(), item.name.clone());
+        }
+    }
+    aliases
+}
+
+/// The tag keeps a link from hashing as a file that holds its target.
+fn hash(content: &Content) -> blake3::Hash {
+    let (tag, bytes) = match content {
+        Content::Bytes(bytes) => (b"f", bytes.as_slice()),
+        Content::Link { target, .. } => (b"l", target.as_bytes()),
+        Content::Sealed { .. } | Content::Unread(_) => (b"u", &[][..]),
+    };
+    blake3::Hasher::new().update(tag).update(bytes).finalize()
+}

@@ -1,0 +1,109 @@
+//! The names that mark skills, plugins and agent settings, from `rules/catalog/layout.toml`.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Layout {
+    manifests: Vec<String>,
+    pub plugin_manifests: Vec<String>,
+    pub plugin_hints: Vec<String>,
+    install_folders: Vec<String>,
+    surfaces: Vec<String>,
+    pub git: GitLayout,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct GitLayout {
+    pub stock_samples: Vec<String>,
+    pub bookkeeping: Vec<Bookkeeping>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Bookkeeping {
+    pub path: String,
+    pub start: String,
+}
+
+pub static LAYOUT: LazyLock<Layout> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../rules/catalog/layout.toml"))
+        .expect("the embedded layout is valid")
+});
+
+impl Layout {
+    /// Lower is preferred. `None` if `name` is not a manifest's.
+    pub fn manifest_rank(&self, name: &str) -> Option<usize> {
+        self.manifests
+            .iter()
+            .position(|manifest| manifest.eq_ignore_ascii_case(name))
+    }
+
+    pub fn is_manifest(&self, name: &str) -> bool {
+        self.manifest_rank(name).is_some()
+    }
+
+    pub fn is_install_folder(&self, name: &str) -> bool {
+        self.install_folders
+            .iter()
+            .any(|folder| folder.eq_ignore_ascii_case(name))
+    }
+
+    /// How many components of `path` name the project, if the rest is or lies in an agent surface.
+    /// A link also counts when it stands for a folder above a surface.
+    pub fn project_depth(&self, path: &str, is_link: bool) -> Option<usize> {
+        let components: Vec<&str> = path.split('/').collect();
+        (0..components.len()).find(|&depth| {
+            // Every surface starts with a dot, which spares most paths the comparison.
+            components[depth].starts_with('.')
+                && self.surfaces.iter().any(|surface| {
+                    let mut names = components[depth..].iter();
+                    surface
+                        .split('/')
+                        .all(|pattern| names.next().map_or(is_link, |name| matches(pattern, name)))
+                })
+        })
+    }
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    let Some((start, end)) = pattern.split_once('*') else {
+        return pattern.eq_ignore_ascii_case(name);
+    };
+    name.to_ascii_lowercase()
+        .strip_prefix(start)
+        .is_some_and(|rest| rest.ends_with(end))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_surface_is_hidden_and_lower_case() {
+        for surface in &LAYOUT.surfaces {
+            assert!(
+                surface.starts_with('.') && *surface == surface.to_lowercase(),
+                "{surface}"
+            );
+        }
+    }
+
+    #[test]
+    fn surfaces_name_their_project() {
+        assert_eq!(
+            LAYOUT.project_depth("app/.claude/Settings.local.json", false),
+            Some(1)
+        );
+        assert_eq!(
+            LAYOUT.project_depth(".claude/commands/a/.mcp.json", false),
+            Some(0)
+        );
+        assert_eq!(LAYOUT.project_depth(".claude/history.jsonl", false), None);
+        assert_eq!(LAYOUT.project_depth(".claude", false), None);
+        assert_eq!(LAYOUT.project_depth(".claude", true), Some(0));
+    }
+}

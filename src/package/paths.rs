@@ -1,0 +1,94 @@
+//! Arithmetic on `/`-separated paths. Never touches the disk.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::source::portable;
+
+pub fn last_component(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// What follows the last dot of the last component, in lower case.
+pub fn extension(path: &str) -> String {
+    last_component(path)
+        .rsplit_once('.')
+        .map_or("", |(_, extension)| extension)
+        .to_ascii_lowercase()
+}
+
+/// A path argument as reports show it: no `./`, and no doubled or trailing separator.
+pub fn shown(argument: &Path) -> String {
+    let tidy: PathBuf = argument
+        .components()
+        .filter(|part| *part != Component::CurDir)
+        .collect();
+    if tidy.as_os_str().is_empty() {
+        ".".to_owned()
+    } else {
+        portable(&tidy)
+    }
+}
+
+/// `relative` as seen from where `folder` is seen. Each leading `../` takes a name off `folder`.
+pub fn join(mut folder: &str, mut relative: &str) -> String {
+    while let Some(rest) = relative.strip_prefix("../") {
+        if matches!(last_component(folder), "" | "." | "..") {
+            break;
+        }
+        folder = folder
+            .rfind('/')
+            .map_or(".", |slash| &folder[..slash.max(1)]);
+        relative = rest;
+    }
+    match (folder, relative) {
+        (_, "") => folder.to_owned(),
+        (".", _) => relative.to_owned(),
+        _ => format!("{}/{relative}", folder.trim_end_matches('/')),
+    }
+}
+
+/// Applies `relative` to `folder` by its text alone. `None` if it is absolute or climbs too far.
+pub fn descend(folder: &Path, relative: &str) -> Option<PathBuf> {
+    let mut place = folder.to_path_buf();
+    for component in Path::new(relative).components() {
+        match component {
+            Component::Normal(name) => place.push(name),
+            Component::CurDir => {}
+            Component::ParentDir if place.pop() => {}
+            _ => return None,
+        }
+    }
+    Some(place)
+}
+
+/// The way from `folder` to `path`, both being relative to the same place.
+pub fn relative(folder: &Path, path: &Path) -> String {
+    let way = |(climbs, ancestor)| {
+        Some("../".repeat(climbs) + &portable(path.strip_prefix(ancestor).ok()?))
+    };
+    folder
+        .ancestors()
+        .enumerate()
+        .find_map(way)
+        .unwrap_or_else(|| portable(path))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_are_shown_as_reached() {
+        assert_eq!(shown(Path::new("./skills//pdf/")), "skills/pdf");
+        assert_eq!(shown(Path::new("./")), ".");
+        assert_eq!(join(".", "a/b"), "a/b");
+        assert_eq!(join("/", "a"), "/a");
+        assert_eq!(join("/a", "../b"), "/b");
+        assert_eq!(join("skills/pdf", "../../lib/x"), "lib/x");
+        assert_eq!(join("../a", "../../x"), "../../x");
+        assert_eq!(
+            relative(Path::new("skills/pdf"), Path::new("lib/x")),
+            "../../lib/x"
+        );
+    }
+}

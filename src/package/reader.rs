@@ -1,0 +1,206 @@
+//! Decides what one file's bytes are, and turns them into files: the file itself, then its members.
+
+use super::format::{self, Format};
+use super::layout::LAYOUT;
+use super::{File, FileKind, decode, frontmatter, language, paths};
+use crate::model::Gap;
+use crate::source::{Budget, Content};
+
+/// Reads one real file.
+pub struct Reader<'a> {
+    pub path: &'a str,
+    /// The path as gaps show it.
+    pub shown: &'a str,
+    pub budget: &'a mut Budget,
+    pub files: &'a mut Vec<File>,
+    pub gaps: &'a mut Vec<Gap>,
+}
+
+/// Where some bytes stand inside the real file.
+pub struct Place<'a> {
+    pub member: Option<String>,
+    /// The name that they are identified by.
+    pub name: &'a str,
+    /// How many containers enclose them.
+    pub depth: usize,
+}
+
+impl<'a> Place<'a> {
+    /// `alias` is a link to the file: `run.sh -> notes.txt` makes the notes a script.
+    pub fn on_disk(path: &'a str, alias: Option<&'a str>) -> Self {
+        let says_more = |alias: &&str| {
+            LAYOUT.is_manifest(alias) || language::kind_of_name(path) == FileKind::Text
+        };
+        Self {
+            member: None,
+            name: alias.filter(says_more).unwrap_or(path),
+            depth: 0,
+        }
+    }
+
+    pub fn inside<'b>(&self, name: &'b str) -> Place<'b> {
+        let member = self
+            .member
+            .as_ref()
+            .map_or_else(|| name.to_owned(), |outer| format!("{outer}!{name}"));
+        Place {
+            member: Some(member),
+            name,
+            depth: self.depth + 1,
+        }
+    }
+
+    /// The place for a second reading of the same bytes.
+    fn again(&self) -> Self {
+        Self {
+            depth: self.depth,
+            ..self.inside(paths::last_component(self.name))
+        }
+    }
+
+    fn is_manifest(&self) -> bool {
+        LAYOUT.is_manifest(paths::last_component(self.name))
+    }
+}
+
+impl Reader<'_> {
+    pub fn add(&mut self, place: &Place, content: Content) {
+        match content {
+            Content::Bytes(bytes) => self.identify(place, &bytes),
+            Content::Link { target, resolved } => self.push_opaque(
+                place,
+                FileKind::Link {
+                    target,
+                    leaves_package: resolved.is_none(),
+                },
+            ),
+            Content::Sealed { encrypted } => {
+                self.push_opaque(place, FileKind::SealedArchive { encrypted })
+            }
+            Content::Unread(cause) => self.gap(place, cause),
+        }
+    }
+
+    /// Where name, signature and content disagree, each reading that something could act on is kept.
+    pub fn identify(&mut self, place: &Place, bytes: &[u8]) {
+        let named = language::kind_of_name(place.name);
+        let is_named_code = matches!(named, FileKind::Code(_));
+        // An interpreter or an agent takes these as text, whatever else is in them.
+        let is_used_as_text = is_named_code || named == FileKind::Markdown;
+        let Some(format) = format::sniff(place.name, bytes) else {
+            return self.identify_unsigned(place, bytes, is_used_as_text);
+        };
+        let is_plain = decode::is_plain_text(bytes);
+        let is_text = place.is_manifest()
+            || bytes.starts_with(b"#!")
+            || (is_plain && (is_used_as_text || !is_sound(format, bytes)))
+            || (is_named_code
+                && matches!(
+                    format,
+                    Format::Media
+                        | Format::Png
+                        | Format::Jpeg
+                        | Format::Gif
+                        | Format::Webp
+                        | Format::Pdf
+                ));
+        if !is_text {
+            return self.open(place, format, bytes);
+        }
+        self.push_text(place, decode::forced_text(bytes));
+        if !is_plain
+            || is_sound(format, bytes)
+            || (format != Format::Media && format::has_binary_header(bytes))
+        {
+            self.open(&place.again(), format, bytes);
+        }
+    }
+
+    fn identify_unsigned(&mut self, place: &Place, bytes: &[u8], is_used_as_text: bool) {
+        let claimed = format::of_name(place.name);
+        match (decode::text(bytes), claimed) {
+            (Some(text), _) => {
+                self.push_text(place, text);
+                if let Some(format) = claimed {
+                    self.open(&place.again(), format, bytes);
+                }
+            }
+            (None, Some(format)) => return self.open(place, format, bytes),
+            (None, None) if is_used_as_text || bytes.starts_with(b"#!") => {
+                self.push_text(place, decode::forced_text(bytes))
+            }
+            (None, None) => return self.open(place, Format::Binary, bytes),
+        }
+    }
+
+    fn open(&mut self, place: &Place, format: Format, bytes: &[u8]) {
+        match format {
+            Format::Zip | Format::Tar | Format::Gzip | Format::Sealed => {
+                self.push_opaque(place, FileKind::SealedArchive { encrypted: false })
+            }
+            Format::Pdf
+            | Format::Png
+            | Format::Jpeg
+            | Format::Gif
+            | Format::Webp
+            | Format::Media => self.push_opaque(place, FileKind::Media),
+            Format::Program => self.push_opaque(place, FileKind::Program),
+            Format::Bytecode => self.push_opaque(place, FileKind::Bytecode),
+            Format::Binary => self.push(place, FileKind::Binary, decode::printable_runs(bytes)),
+        }
+    }
+
+    fn push_text(&mut self, place: &Place, text: String) {
+        let named = language::kind_of_name(place.name);
+        match (language::of_shebang(&text), &named) {
+            (None, FileKind::Text) => self.push(place, language::kind_of_opening(&text), text),
+            (None, _) => self.push(place, named, text),
+            (Some(run_as), FileKind::Text) => self.push(place, FileKind::Code(run_as), text),
+            (Some(run_as), FileKind::Code(language)) if language.is_akin_to(run_as) => {
+                self.push(place, named, text)
+            }
+            // `./a.py` obeys the shebang and `python a.py` the name, so either could be the decoy.
+            (Some(run_as), _) => {
+                let run_as = FileKind::Code(run_as);
+                let (first, second) = if place.is_manifest() {
+                    (named, run_as)
+                } else {
+                    (run_as, named)
+                };
+                self.push(place, first, text.clone());
+                self.push(&place.again(), second, text);
+            }
+        }
+    }
+
+    pub fn push(&mut self, place: &Place, kind: FileKind, text: String) {
+        let frontmatter = (kind == FileKind::Markdown)
+            .then(|| frontmatter::parse(&text))
+            .flatten();
+        self.files.push(File {
+            path: self.path.to_owned(),
+            member: place.member.clone(),
+            kind,
+            text,
+            frontmatter,
+        });
+    }
+
+    pub fn push_opaque(&mut self, place: &Place, kind: FileKind) {
+        self.push(place, kind, String::new());
+    }
+
+    pub fn gap(&mut self, place: &Place, reason: impl ToString) {
+        self.gaps.push(Gap {
+            file: self.shown.to_owned(),
+            member: place.member.clone(),
+            reason: reason.to_string(),
+        });
+    }
+}
+
+/// Whether the structure bears the signature out, for formats that can be mostly text.
+fn is_sound(format: Format, bytes: &[u8]) -> bool {
+    format == Format::Tar
+        || (format == Format::Pdf && memchr::memmem::find(bytes, b"endobj").is_some())
+}

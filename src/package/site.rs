@@ -1,0 +1,212 @@
+//! A package that was found, and the reading of its entries from their source.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::assemble::reading_order;
+use super::exclude::Excludes;
+use super::git::GitFilter;
+use super::layout::LAYOUT;
+use super::{Package, paths};
+use crate::model::PackageKind;
+use crate::source::{Budget, Content, Entry, EntryKind, Folder, Item, ReadError, link, portable};
+
+/// A scanned path, or an installer's link. Nothing outside it is read for its packages.
+#[derive(Debug)]
+pub(super) struct Root {
+    pub source: Folder,
+    /// Its path in reports.
+    pub shown: String,
+    pub excludes: Arc<Excludes>,
+}
+
+impl Root {
+    pub fn show(&self, path: &Path) -> String {
+        paths::join(&self.shown, &portable(path))
+    }
+
+    pub fn is_excluded(&self, path: &Path) -> bool {
+        !self.excludes.matching(&self.shown, path).is_empty()
+    }
+
+    /// The folder that `path` is or leads to, as a root of its own.
+    pub fn enter(&self, path: &Path) -> Option<Self> {
+        let source = self.source.linked_folder(path)?;
+        Some(Self {
+            source,
+            shown: self.show(path),
+            excludes: Arc::clone(&self.excludes),
+        })
+    }
+}
+
+/// A package that was found and not yet read.
+#[derive(Debug)]
+pub struct Site {
+    pub path: String,
+    pub kind: PackageKind,
+    /// The index of the innermost enclosing skill or plugin.
+    pub parent: Option<usize>,
+    root: Arc<Root>,
+    /// Relative to the root, as every other path here is.
+    folder: PathBuf,
+    extent: Extent,
+}
+
+#[derive(Debug)]
+enum Extent {
+    /// The whole folder but for these nested packages.
+    AllExcept(BTreeSet<PathBuf>),
+    Only(Vec<Entry>),
+}
+
+impl Site {
+    pub(super) fn whole_folder(
+        root: &Arc<Root>,
+        folder: PathBuf,
+        kind: PackageKind,
+        parent: Option<usize>,
+    ) -> Self {
+        let extent = Extent::AllExcept(BTreeSet::new());
+        Self {
+            path: root.show(&folder),
+            kind,
+            parent,
+            root: Arc::clone(root),
+            folder,
+            extent,
+        }
+    }
+
+    pub(super) fn project(root: &Arc<Root>, folder: PathBuf, entries: Vec<Entry>) -> Self {
+        Self {
+            extent: Extent::Only(entries),
+            ..Self::whole_folder(root, folder, PackageKind::Project, None)
+        }
+    }
+
+    pub(super) fn leave_out(&mut self, package: PathBuf) {
+        if let Extent::AllExcept(nested) = &mut self.extent {
+            nested.insert(package);
+        }
+    }
+
+    /// Reads the package. Failures become gaps.
+    pub fn load(&self) -> Package {
+        let mut budget = Budget::default();
+        let (mut entries, mut items) = match &self.extent {
+            Extent::AllExcept(nested) => self.list_except(nested),
+            Extent::Only(entries) => (entries.clone(), Vec::new()),
+        };
+        entries.sort_by_cached_key(|entry| {
+            reading_order(
+                &self.name_of(&entry.path),
+                self.root.source.size(&entry.path),
+            )
+        });
+        items.extend(budget.read_each(&entries, |entry, budget| self.read(entry, budget)));
+        let location = self.root.source.location().join(&self.folder);
+        let folder_name = portable(Path::new(location.file_name().unwrap_or_default()));
+        Package::assemble(&self.path, &folder_name, self.kind, items, budget)
+    }
+
+    /// Adds the file at `path`, relative to the package's folder, if it is under the scan root
+    /// and not in the package yet. Returns whether anything was added.
+    pub fn reach(&self, package: &mut Package, path: &str) -> bool {
+        let top = self.root.source.location();
+        let Some(location) = paths::descend(&top.join(&self.folder), path) else {
+            return false;
+        };
+        let Ok(path) = location.strip_prefix(top) else {
+            return false;
+        };
+        let name = self.name_of(path);
+        if package.hashes.contains_key(&name)
+            || self.root.source.kind(path) != Some(EntryKind::File)
+            || path
+                .ancestors()
+                .any(|above| above.file_name().is_some() && self.root.is_excluded(above))
+        {
+            return false;
+        }
+        let read = package
+            .budget
+            .take_file()
+            .and_then(|()| self.root.source.read(path, &mut package.budget));
+        package.append(Item {
+            name,
+            content: read.into(),
+        })
+    }
+
+    /// The entries to read, and the folders that could not be listed.
+    fn list_except(&self, nested: &BTreeSet<PathBuf>) -> (Vec<Entry>, Vec<Item>) {
+        let (mut entries, mut failures) = (Vec::new(), Vec::new());
+        let mut git = GitFilter::new(&self.root.source);
+        let mut pending = vec![self.folder.clone()];
+        while let Some(folder) = pending.pop() {
+            let (listed, failure) = self.root.source.list(&folder);
+            failures.extend(failure.map(|cause| Item {
+                name: self.name_of(&folder),
+                content: Content::Unread(cause),
+            }));
+            for entry in listed {
+                if self.root.is_excluded(&entry.path)
+                    || nested.contains(&entry.path)
+                    || git.passes_over(&entry)
+                {
+                    continue;
+                }
+                match entry.kind {
+                    EntryKind::Folder => pending.push(entry.path),
+                    _ => entries.push(entry),
+                }
+            }
+        }
+        (entries, failures)
+    }
+
+    fn read(&self, entry: &Entry, budget: &mut Budget) -> Item {
+        let source = &self.root.source;
+        let content = match entry.kind {
+            EntryKind::Special(what) => Content::Unread(ReadError::Special(what)),
+            EntryKind::Link => match source.link_target(&entry.path) {
+                Ok(target) => Content::Link {
+                    target: portable(&target),
+                    resolved: self.resolve(&entry.path),
+                },
+                Err(cause) => Content::Unread(cause.into()),
+            },
+            EntryKind::File | EntryKind::Folder => source.read(&entry.path, budget).into(),
+        };
+        Item {
+            name: self.name_of(&entry.path),
+            content,
+        }
+    }
+
+    /// Where the link at `path` ends, if that is inside the package.
+    fn resolve(&self, path: &Path) -> Option<String> {
+        let target_of = |inner: &Path| self.root.source.link_target(&self.folder.join(inner)).ok();
+        let end = link::resolve(path.strip_prefix(&self.folder).ok()?, target_of)?;
+        let entry = Entry {
+            path: self.folder.join(&end),
+            kind: EntryKind::File,
+        };
+        let name = portable(&end);
+        let is_inside = match self.extent {
+            // A link must not lend an innocent name to a file that was passed over.
+            Extent::AllExcept(_) => {
+                self.root.source.kind(&entry.path) != Some(EntryKind::File)
+                    || !GitFilter::new(&self.root.source).passes_over(&entry)
+            }
+            Extent::Only(_) => LAYOUT.project_depth(&name, false) == Some(0),
+        };
+        is_inside.then_some(name)
+    }
+
+    fn name_of(&self, path: &Path) -> String {
+        paths::relative(&self.folder, path)
+    }
+}
