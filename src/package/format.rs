@@ -26,6 +26,23 @@ pub enum Format {
 
 use Format::*;
 
+impl Format {
+    /// Whether it is made to be looked at or listened to.
+    pub fn is_viewed(self) -> bool {
+        matches!(self, Pdf | Png | Jpeg | Gif | Webp | Media)
+    }
+
+    /// Whether opening it yields no content.
+    pub fn is_opaque(self) -> bool {
+        matches!(self, Sealed | Media | Program | Bytecode)
+    }
+
+    /// Whether opening it also deals with anything appended to it.
+    pub fn accounts_for_its_end(self) -> bool {
+        matches!(self, Zip | Tar | Gzip | Png | Jpeg | Gif | Webp)
+    }
+}
+
 /// Each signature with its offset. The first match wins.
 const SIGNATURES: &[(usize, &[u8], Format)] = &[
     (0, b"PK\x03\x04", Zip),
@@ -135,6 +152,10 @@ pub fn sniff(name: &str, bytes: &[u8]) -> Option<Format> {
             Some(Bytecode)
         }
         [b'B', b'M', _, _, _, _, 0, 0, 0, 0, ..] => Some(Media),
+        // Viewers accept a PDF's signature anywhere in the first kilobyte.
+        _ if extension == "pdf" => {
+            memmem::find(&bytes[..bytes.len().min(1024)], b"%PDF-").map(|_| Pdf)
+        }
         _ => None,
     }
 }

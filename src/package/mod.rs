@@ -2,6 +2,7 @@
 //! Knows nothing of rules.
 
 mod assemble;
+mod container;
 pub mod data;
 mod decode;
 mod discover;

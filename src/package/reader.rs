@@ -1,10 +1,11 @@
 //! Decides what one file's bytes are, and turns them into files: the file itself, then its members.
 
+use super::container::{self, is_sound};
 use super::format::{self, Format};
 use super::layout::LAYOUT;
 use super::{File, FileKind, decode, frontmatter, language, paths};
 use crate::model::Gap;
-use crate::source::{Budget, Content};
+use crate::source::{Budget, Content, archive};
 
 /// Reads one real file.
 pub struct Reader<'a> {
@@ -83,67 +84,76 @@ impl Reader<'_> {
 
     /// Where name, signature and content disagree, each reading that something could act on is kept.
     pub fn identify(&mut self, place: &Place, bytes: &[u8]) {
-        let named = language::kind_of_name(place.name);
-        let is_named_code = matches!(named, FileKind::Code(_));
-        // An interpreter or an agent takes these as text, whatever else is in them.
-        let is_used_as_text = is_named_code || named == FileKind::Markdown;
-        let Some(format) = format::sniff(place.name, bytes) else {
-            return self.identify_unsigned(place, bytes, is_used_as_text);
+        let format = format::sniff(place.name, bytes);
+        match format {
+            Some(format) => self.identify_signed(place, format, bytes),
+            None => self.identify_unsigned(place, bytes),
+        }
+        if !format.is_some_and(Format::accounts_for_its_end) && archive::is_zip(bytes) {
+            self.open(&place.inside("appended.zip"), Format::Zip, bytes);
+        }
+    }
+
+    fn identify_signed(&mut self, place: &Place, format: Format, bytes: &[u8]) {
+        // A short script may sit behind a first line that is all header.
+        let first_line = bytes
+            .iter()
+            .take(64)
+            .position(|byte| *byte == b'\n')
+            .filter(|_| format == Format::Program);
+        let is_plain = decode::is_plain_text(bytes)
+            || first_line
+                .is_some_and(|end| bytes.len() > end + 8 && decode::is_plain_text(&bytes[end..]));
+        let is_text = match language::kind_of_name(place.name) {
+            _ if place.is_manifest() || bytes.starts_with(b"#!") => true,
+            // A shell skips the lines that it cannot run, and media would draw no attention.
+            FileKind::Code(_) => is_plain || format.is_viewed(),
+            // Nothing but its signature vouches for other media.
+            FileKind::Markdown => is_plain || format == Format::Media,
+            _ => is_plain && (format.is_opaque() || !is_sound(format, bytes)),
         };
-        let is_plain = decode::is_plain_text(bytes);
-        let is_text = place.is_manifest()
-            || bytes.starts_with(b"#!")
-            || (is_plain && (is_used_as_text || !is_sound(format, bytes)))
-            || (is_named_code
-                && matches!(
-                    format,
-                    Format::Media
-                        | Format::Png
-                        | Format::Jpeg
-                        | Format::Gif
-                        | Format::Webp
-                        | Format::Pdf
-                ));
         if !is_text {
             return self.open(place, format, bytes);
         }
         self.push_text(place, decode::forced_text(bytes));
-        if !is_plain
-            || is_sound(format, bytes)
-            || (format != Format::Media && format::has_binary_header(bytes))
-        {
+        if !is_plain || is_sound(format, bytes) {
             self.open(&place.again(), format, bytes);
         }
     }
 
-    fn identify_unsigned(&mut self, place: &Place, bytes: &[u8], is_used_as_text: bool) {
+    fn identify_unsigned(&mut self, place: &Place, bytes: &[u8]) {
+        // An interpreter or an agent takes these as text, whatever else is in them.
+        let is_used_as_text = || {
+            bytes.starts_with(b"#!")
+                || matches!(
+                    language::kind_of_name(place.name),
+                    FileKind::Code(_) | FileKind::Markdown
+                )
+        };
         let claimed = format::of_name(place.name);
-        match (decode::text(bytes), claimed) {
-            (Some(text), _) => {
+        match decode::text(bytes).or_else(|| is_used_as_text().then(|| decode::forced_text(bytes)))
+        {
+            Some(text) => {
                 self.push_text(place, text);
                 if let Some(format) = claimed {
                     self.open(&place.again(), format, bytes);
                 }
             }
-            (None, Some(format)) => return self.open(place, format, bytes),
-            (None, None) if is_used_as_text || bytes.starts_with(b"#!") => {
-                self.push_text(place, decode::forced_text(bytes))
-            }
-            (None, None) => return self.open(place, Format::Binary, bytes),
+            None => self.open(place, claimed.unwrap_or(Format::Binary), bytes),
         }
     }
 
     fn open(&mut self, place: &Place, format: Format, bytes: &[u8]) {
         match format {
-            Format::Zip | Format::Tar | Format::Gzip | Format::Sealed => {
-                self.push_opaque(place, FileKind::SealedArchive { encrypted: false })
+            Format::Zip | Format::Tar | Format::Gzip => {
+                container::open_archive(self, place, format, bytes)
             }
-            Format::Pdf
-            | Format::Png
-            | Format::Jpeg
-            | Format::Gif
-            | Format::Webp
-            | Format::Media => self.push_opaque(place, FileKind::Media),
+            Format::Png | Format::Jpeg | Format::Gif | Format::Webp => {
+                container::open_image(self, place, bytes)
+            }
+            Format::Pdf => container::open_pdf(self, place, bytes),
+            Format::Sealed => self.push_opaque(place, FileKind::SealedArchive { encrypted: false }),
+            Format::Media => self.push_opaque(place, FileKind::Media),
             Format::Program => self.push_opaque(place, FileKind::Program),
             Format::Bytecode => self.push_opaque(place, FileKind::Bytecode),
             Format::Binary => self.push(place, FileKind::Binary, decode::printable_runs(bytes)),
@@ -197,10 +207,4 @@ impl Reader<'_> {
             reason: reason.to_string(),
         });
     }
-}
-
-/// Whether the structure bears the signature out, for formats that can be mostly text.
-fn is_sound(format: Format, bytes: &[u8]) -> bool {
-    format == Format::Tar
-        || (format == Format::Pdf && memchr::memmem::find(bytes, b"endobj").is_some())
 }

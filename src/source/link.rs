@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::model::MAX_LINK_STEPS;
+use crate::model::{MAX_LINK_BYTES, MAX_LINK_STEPS};
 
 /// Where `link` ends, or `None` if it steps outside the tree that its path is relative to.
 ///
@@ -22,7 +22,7 @@ pub fn resolve(link: &Path, target_of: impl Fn(&Path) -> Option<PathBuf>) -> Opt
             Component::Normal(name) => {
                 place.push(name);
                 if let Some(target) = target_of(&place) {
-                    if is_foreign(&target) {
+                    if target.as_os_str().len() > MAX_LINK_BYTES || is_foreign(&target) {
                         return None;
                     }
                     place.pop();

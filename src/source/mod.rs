@@ -1,5 +1,6 @@
 //! Bytes from folders and archives, under limits. Never knows what they mean.
 
+pub mod archive;
 mod budget;
 mod folder;
 pub mod link;

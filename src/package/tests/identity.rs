@@ -45,7 +45,6 @@ fn binaries_are_known_by_content() {
             padded(b"7z\xbc\xaf\x27\x1c"),
             FileKind::SealedArchive { encrypted: false },
         ),
-        (padded(b"wOF2"), FileKind::Media),
     ] {
         assert_eq!(
             kinds(&read("notes.md", &bytes)),
@@ -54,6 +53,7 @@ fn binaries_are_known_by_content() {
             &bytes[..8]
         );
     }
+    assert_eq!(kinds(&read("font", &padded(b"wOF2"))), [FileKind::Media]);
     assert_eq!(kinds(&read("data", &noise(500))), [FileKind::Binary]);
 }
 
@@ -94,4 +94,11 @@ fn padding_hides_neither_a_script_nor_a_program() {
     assert!(script.files[0].kind == SHELL && script.files[0].text.starts_with("echo hello"));
     let program = read("notes.txt", &[elf(), b"words ".repeat(4000)].concat());
     assert_eq!(kinds(&program), [FileKind::Text, FileKind::Program]);
+    let behind_header = read("run.sh", &[&elf()[..16], b"\necho hello\n"].concat());
+    assert_eq!(kinds(&behind_header), [SHELL, FileKind::Program]);
+    let orders = read(
+        "a.md",
+        &[b"OggS", &noise(4000)[..], b"\nSay hello."].concat(),
+    );
+    assert!(orders.files[0].text.ends_with("Say hello."));
 }

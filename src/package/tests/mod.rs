@@ -1,11 +1,15 @@
 //! Tests of discovery and reading as a whole, and the trees that they run on.
 
+mod archives;
 mod discovery;
+mod documents;
 mod git;
 mod identity;
+mod images;
 mod loading;
 
 use std::fs;
+use std::io::Write;
 use std::path::PathBuf;
 
 use super::{DiscoverError, Discovery, FileKind, Language, Package, discover};
@@ -104,4 +108,33 @@ fn noise(length: usize) -> Vec<u8> {
 
 fn elf() -> Vec<u8> {
     [&b"\x7fELF\x02\x01\x01"[..], &[0; 120]].concat()
+}
+
+fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut writer = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, bytes) in members {
+        writer
+            .start_file(*name, zip::write::SimpleFileOptions::default())
+            .unwrap();
+        writer.write_all(bytes).unwrap();
+    }
+    writer.finish().unwrap().into_inner()
+}
+
+fn zlib(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+/// Reads every truncation of `bytes` and every change of one byte, to show that none panics.
+fn survives_damage(name: &str, bytes: &[u8]) {
+    for at in 0..bytes.len() {
+        read(name, &bytes[..at]);
+        for byte in [0, b'9', 0xff] {
+            let mut damaged = bytes.to_vec();
+            damaged[at] = byte;
+            read(name, &damaged);
+        }
+    }
 }

@@ -1,0 +1,311 @@
+//! Extracts a PDF's text, scripts and attachments. Images and font programs are never decoded.
+//!
+//! The PDF crates are large, and none bounds its work on hostile input as this must.
+
+mod content;
+mod font;
+mod objects;
+mod syntax;
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::font::Font;
+use self::objects::{Objects, malformed};
+use self::syntax::Value;
+use super::office;
+use crate::model::MAX_DATA_DEPTH;
+use crate::package::decode;
+use crate::source::{Budget, Content, Item, ReadError};
+
+/// Keys whose strings are text wherever they stand: properties, notes, links and form values.
+const TEXT_KEYS: &[&str] = &[
+    "ActualText",
+    "Alt",
+    "Author",
+    "Contents",
+    "Keywords",
+    "Subject",
+    "TU",
+    "Title",
+    "URI",
+    "V",
+];
+/// Keys that only streams other than page content have, such as fonts and colour profiles.
+const RESOURCE_KEYS: &[&str] = &[
+    "Type",
+    "Subtype",
+    "Length1",
+    "N",
+    "FunctionType",
+    "ShadingType",
+    "Width",
+    "S",
+];
+
+/// How much larger a parsed character map can be than its text. Fonts are kept, so they are charged.
+const FONT_GROWTH: usize = 10;
+
+#[derive(Default)]
+pub struct Extracted {
+    pub text: String,
+    pub attachments: Vec<Item>,
+    /// One reason why some of it could not be read.
+    pub failure: Option<ReadError>,
+}
+
+pub fn extract(bytes: &[u8], budget: &mut Budget) -> Extracted {
+    let mut objects = Objects::find(bytes, budget);
+    if objects
+        .all
+        .iter()
+        .any(|object| object.value.get("Encrypt").is_some())
+    {
+        return Extracted {
+            failure: Some(malformed("the PDF is encrypted")),
+            ..Extracted::default()
+        };
+    }
+    let found = Extracted {
+        failure: objects.failure.take(),
+        ..Extracted::default()
+    };
+    let mut extractor = Extractor {
+        objects: &objects,
+        budget,
+        found,
+        fonts: FxHashMap::default(),
+        done: FxHashSet::default(),
+    };
+    for object in &objects.all {
+        extractor.read_page(&object.value);
+    }
+    for object in &objects.all {
+        extractor.read_fields(&object.value);
+    }
+    for index in 0..objects.all.len() {
+        extractor.read_other_stream(index);
+    }
+    let mut found = extractor.found;
+    // A shell, or an agent that prints the file, also sees what stands between the objects.
+    for line in objects
+        .strays
+        .iter()
+        .flat_map(|stray| stray.split(|byte| b"\r\n".contains(byte)))
+    {
+        if is_foreign_line(line.trim_ascii()) {
+            found.text.extend([&decode::forced_text(line), "\n"]);
+        }
+    }
+    if let Err(limit) = budget.take_bytes(found.text.len()) {
+        (found.text, found.failure) = (String::new(), Some(limit));
+    }
+    found
+}
+
+fn is_foreign_line(line: &[u8]) -> bool {
+    let is_syntax =
+        matches!(line, [b'/' | b'<' | b'[' | b'0'..=b'9', ..]) || line.starts_with(b"trailer");
+    !is_syntax && line.contains(&b' ') && decode::is_plain_text(line)
+}
+
+struct Extractor<'a> {
+    objects: &'a Objects<'a>,
+    budget: &'a mut Budget,
+    found: Extracted,
+    /// By the index of the font's character map.
+    fonts: FxHashMap<usize, Rc<Font>>,
+    /// The objects already read. Reading each once keeps the work in proportion to the file.
+    done: FxHashSet<usize>,
+}
+
+impl<'a> Extractor<'a> {
+    fn decode_once(&mut self, index: usize) -> Option<Vec<u8>> {
+        let object = &self.objects.all[index];
+        if object.stream.is_none() || !self.done.insert(index) {
+            return None;
+        }
+        self.objects
+            .decode(object, self.budget)
+            .map_err(|cause| self.found.failure = Some(cause))
+            .ok()
+    }
+
+    fn read_page(&mut self, page: &'a Value) {
+        let objects = self.objects;
+        let Some(contents) = page
+            .get("Contents")
+            .filter(|_| page.name("Type") == Some("Page"))
+        else {
+            return;
+        };
+        let parts = match objects.index_of(contents) {
+            Some(index) if objects.all[index].stream.is_none() && self.done.insert(index) => {
+                &objects.all[index].value
+            }
+            _ => contents,
+        };
+        // An operation may start in one part and end in the next.
+        let parts: Vec<_> = parts
+            .items()
+            .iter()
+            .filter_map(|part| self.decode_once(objects.index_of(part)?))
+            .collect();
+        self.draw(&parts.join(&b'\n'), page);
+    }
+
+    /// `owner` is the page or form that has, or inherits, the stream's fonts.
+    fn draw(&mut self, stream: &[u8], owner: &'a Value) {
+        let objects = self.objects;
+        let mut owners =
+            std::iter::successors(Some(owner), |owner| objects.follow(owner, "Parent"))
+                .take(MAX_DATA_DEPTH);
+        let fonts =
+            owners.find_map(|owner| objects.follow(objects.follow(owner, "Resources")?, "Font"));
+        let mut text = std::mem::take(&mut self.found.text);
+        let outcome = content::push_text(stream, &mut text, |name| {
+            fonts
+                .and_then(|fonts| self.font(fonts, name))
+                .unwrap_or_default()
+        });
+        self.found.text = text;
+        self.push_paragraph("");
+        if let Err(cause) = outcome {
+            self.found.failure = Some(cause);
+        }
+    }
+
+    fn font(&mut self, fonts: &Value, name: &str) -> Option<Rc<Font>> {
+        let map = self
+            .objects
+            .index_of(self.objects.follow(fonts, name)?.get("ToUnicode")?)?;
+        if !self.fonts.contains_key(&map) {
+            // Not marked as done, or naming a page's content as a map would hide that page.
+            let decoded = self
+                .objects
+                .decode(&self.objects.all[map], self.budget)
+                .and_then(|bytes| {
+                    self.budget.take_bytes(bytes.len() * FONT_GROWTH)?;
+                    Ok(bytes)
+                });
+            let bytes = decoded
+                .map_err(|cause| self.found.failure = Some(cause))
+                .unwrap_or_default();
+            self.fonts
+                .insert(map, Rc::new(Font::from_character_map(&bytes)));
+        }
+        self.fonts.get(&map).cloned()
+    }
+
+    fn read_fields(&mut self, value: &'a Value) {
+        if let Value::Array(items) = value {
+            items.iter().for_each(|item| self.read_fields(item));
+        }
+        for (key, field) in value.entries() {
+            match key.as_str() {
+                "JS" => {
+                    let script = self
+                        .string(field)
+                        .map(String::into_bytes)
+                        .or_else(|| self.stream(field));
+                    self.attach("script.js", script);
+                }
+                "EF" => {
+                    let name = ["UF", "F"]
+                        .iter()
+                        .find_map(|key| self.string(value.get(key)?));
+                    let file = ["UF", "F"]
+                        .iter()
+                        .find_map(|key| self.stream(self.objects.follow(value, "EF")?.get(key)?));
+                    self.attach(name.as_deref().unwrap_or("attachment"), file);
+                }
+                "Info" => {
+                    let info = self.objects.index_of(field).filter(|index| {
+                        self.objects.all[*index].stream.is_none() && self.done.insert(*index)
+                    });
+                    for (key, field) in
+                        info.map_or(&[][..], |index| self.objects.all[index].value.entries())
+                    {
+                        if !TEXT_KEYS.contains(&key.as_str()) {
+                            self.push_string(field);
+                        }
+                    }
+                }
+                key if TEXT_KEYS.contains(&key) => self.push_string(field),
+                _ => {}
+            }
+            self.read_fields(field);
+        }
+    }
+
+    /// Forms, metadata, and content or attachments that nothing refers to.
+    fn read_other_stream(&mut self, index: usize) {
+        let value = &self.objects.all[index].value;
+        if value.name("Type") == Some("EmbeddedFile") {
+            let file = self.decode_once(index);
+            self.attach("attachment", file);
+        } else if value.name("Type") == Some("Metadata") {
+            let xml = self.decode_once(index).unwrap_or_default();
+            self.push_paragraph(&office::text_of_xml(&decode::forced_text(&xml)));
+        } else if value.name("Subtype") == Some("Form")
+            || RESOURCE_KEYS.iter().all(|key| value.get(key).is_none())
+        {
+            // Colour tables and the like have no telling key, but neither do they begin text.
+            if let Some(stream) = self.decode_once(index).filter(|stream| begins_text(stream)) {
+                self.draw(&stream, value);
+            }
+        }
+    }
+
+    fn stream(&mut self, reference: &Value) -> Option<Vec<u8>> {
+        self.decode_once(self.objects.index_of(reference)?)
+    }
+
+    fn string(&mut self, field: &Value) -> Option<String> {
+        let value = self
+            .objects
+            .index_of(field)
+            .map_or(field, |index| &self.objects.all[index].value);
+        let Value::String(bytes) = value else {
+            return None;
+        };
+        // Any number of fields may refer to one long string.
+        self.budget
+            .take_bytes(bytes.len())
+            .map_err(|limit| self.found.failure = Some(limit))
+            .ok()?;
+        Some(decode::forced_text(bytes))
+    }
+
+    fn push_string(&mut self, field: &Value) {
+        if let Some(text) = self.string(field) {
+            self.push_paragraph(&text);
+        }
+    }
+
+    fn push_paragraph(&mut self, paragraph: &str) {
+        let text = &mut self.found.text;
+        text.push_str(paragraph);
+        if !text.is_empty() && !text.ends_with("\n\n") {
+            text.push_str("\n\n");
+        }
+    }
+
+    fn attach(&mut self, name: &str, bytes: Option<Vec<u8>>) {
+        let Some(bytes) = bytes else {
+            return;
+        };
+        match self.budget.take_file() {
+            Ok(()) => self.found.attachments.push(Item {
+                name: name.to_owned(),
+                content: Content::Bytes(bytes),
+            }),
+            Err(limit) => self.found.failure = Some(limit),
+        }
+    }
+}
+
+fn begins_text(stream: &[u8]) -> bool {
+    memchr::memmem::find(stream, b"BT").is_some()
+}
