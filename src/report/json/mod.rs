@@ -1,0 +1,286 @@
+//! The JSON report. Its fields are a contract: later releases only add to them.
+//!
+//! The wire types are kept apart from the model, so that a refactoring cannot change the
+//! output. They borrow from it, and are made one skill at a time as the report is written.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use serde::{Serialize, Serializer};
+
+use super::escape::write_json;
+use super::{RuleIndex, Summary, VERSION};
+use crate::model::{Capability, Finding, Gap, Location, Report, Skill, Verdict};
+use crate::rules::About;
+
+const SCHEMA: u32 = 1;
+
+pub fn write(out: &mut dyn Write, report: &Report, rules: &RuleIndex) -> io::Result<()> {
+    let summary = Summary::of(report);
+    let fired = rules.behind(report.skills.iter().flat_map(|skill| &skill.findings));
+    let excluded = report.excluded.iter().map(|exclusion| WireExclusion {
+        pattern: &exclusion.pattern,
+        matched: exclusion.matched,
+    });
+    let document = WireReport {
+        schema: SCHEMA,
+        version: VERSION,
+        summary: WireSummary {
+            skills: summary.skills,
+            block: summary.block,
+            review: summary.review,
+            pass: summary.pass,
+            incomplete: summary.incomplete,
+            complete: report.is_complete(),
+        },
+        skills: &report.skills,
+        gaps: report.gaps.iter().map(WireGap::from).collect(),
+        excluded: excluded.collect(),
+        rules: by_id(&fired),
+    };
+    write_json(out, &document)
+}
+
+/// Writes the list of rules, each in the shape that it has in a report.
+pub fn write_rules(out: &mut dyn Write, rules: &[&About]) -> io::Result<()> {
+    let document = WireRuleList {
+        schema: SCHEMA,
+        version: VERSION,
+        rules: by_id(rules),
+    };
+    write_json(out, &document)
+}
+
+#[derive(Serialize)]
+struct WireReport<'a> {
+    schema: u32,
+    version: &'a str,
+    summary: WireSummary,
+    #[serde(serialize_with = "stream_skills")]
+    skills: &'a [Skill],
+    gaps: Vec<WireGap<'a>>,
+    excluded: Vec<WireExclusion<'a>>,
+    rules: BTreeMap<&'a str, WireRule<'a>>,
+}
+
+fn stream_skills<S: Serializer>(skills: &[Skill], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(skills.iter().map(WireSkill::from))
+}
+
+#[derive(Serialize)]
+struct WireRuleList<'a> {
+    schema: u32,
+    version: &'a str,
+    rules: BTreeMap<&'a str, WireRule<'a>>,
+}
+
+#[derive(Serialize)]
+struct WireSummary {
+    skills: usize,
+    block: usize,
+    review: usize,
+    pass: usize,
+    incomplete: usize,
+    complete: bool,
+}
+
+#[derive(Serialize)]
+struct WireExclusion<'a> {
+    pattern: &'a str,
+    matched: usize,
+}
+
+#[derive(Serialize)]
+struct WireSkill<'a> {
+    path: &'a str,
+    name: &'a str,
+    kind: &'a str,
+    verdict: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    verdict_from: Option<&'a str>,
+    complete: bool,
+    digest: &'a str,
+    files: usize,
+    alignment: &'a str,
+    capabilities: Vec<WireCapability<'a>>,
+    findings: Vec<WireFinding<'a>>,
+    repeats_omitted: usize,
+    gaps: Vec<WireGap<'a>>,
+}
+
+impl<'a> From<&'a Skill> for WireSkill<'a> {
+    fn from(skill: &'a Skill) -> Self {
+        Self {
+            path: &skill.path,
+            name: &skill.name,
+            kind: skill.kind.as_str(),
+            verdict: skill.verdict.as_str(),
+            verdict_from: skill.verdict_from.as_deref(),
+            complete: skill.complete,
+            digest: &skill.digest,
+            files: skill.files,
+            alignment: skill.alignment.as_str(),
+            capabilities: skill.capabilities.iter().map(Into::into).collect(),
+            findings: skill.findings.iter().map(Into::into).collect(),
+            repeats_omitted: skill.repeats_omitted,
+            gaps: skill.gaps.iter().map(Into::into).collect(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct WireCapability<'a> {
+    kind: &'a str,
+    target: &'a str,
+    action: &'a str,
+    class: &'a str,
+    file: &'a str,
+    line: usize,
+}
+
+impl<'a> From<&'a Capability> for WireCapability<'a> {
+    fn from(capability: &'a Capability) -> Self {
+        Self {
+            kind: capability.kind.as_str(),
+            target: &capability.target,
+            action: capability.action,
+            class: capability.class,
+            file: &capability.file,
+            line: capability.line,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct WireFinding<'a> {
+    rule: &'a str,
+    category: &'a str,
+    severity: &'a str,
+    confidence: &'a str,
+    verdict: &'a str,
+    message: &'a str,
+    #[serde(flatten)]
+    location: WireLocation<'a>,
+    steps: Vec<WireStep<'a>>,
+    stance: &'a str,
+    signals: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decoded: Option<&'a str>,
+    fingerprint: &'a str,
+}
+
+impl<'a> From<&'a Finding> for WireFinding<'a> {
+    fn from(finding: &'a Finding) -> Self {
+        let steps = finding.steps.iter().map(|step| WireStep {
+            message: &step.message,
+            location: (&step.location).into(),
+        });
+        Self {
+            rule: &finding.rule,
+            category: finding.category.as_str(),
+            severity: finding.severity.as_str(),
+            confidence: finding.confidence.as_str(),
+            verdict: finding.verdict().as_str(),
+            message: &finding.message,
+            location: (&finding.location).into(),
+            steps: steps.collect(),
+            stance: finding.stance.as_str(),
+            signals: &finding.signals,
+            decoded: finding.decoded.as_deref(),
+            fingerprint: &finding.fingerprint,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct WireStep<'a> {
+    message: &'a str,
+    #[serde(flatten)]
+    location: WireLocation<'a>,
+}
+
+#[derive(Serialize)]
+struct WireLocation<'a> {
+    file: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    member: Option<&'a str>,
+    line: usize,
+    column: usize,
+    end_line: usize,
+    end_column: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    snippet: Option<&'a str>,
+}
+
+impl<'a> From<&'a Location> for WireLocation<'a> {
+    fn from(location: &'a Location) -> Self {
+        Self {
+            file: &location.file,
+            member: location.member.as_deref(),
+            line: location.line,
+            column: location.column,
+            end_line: location.end_line,
+            end_column: location.end_column,
+            snippet: location.excerpt.as_ref().map(|e| e.text.as_str()),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct WireGap<'a> {
+    file: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    member: Option<&'a str>,
+    reason: &'a str,
+}
+
+impl<'a> From<&'a Gap> for WireGap<'a> {
+    fn from(gap: &'a Gap) -> Self {
+        Self {
+            file: &gap.file,
+            member: gap.member.as_deref(),
+            reason: &gap.reason,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct WireRule<'a> {
+    title: &'a str,
+    category: &'a str,
+    severity: &'a str,
+    confidence: &'a str,
+    verdict: &'a str,
+    why: &'a str,
+    remedy: &'a str,
+    mappings: WireMappings<'a>,
+}
+
+#[derive(Serialize)]
+struct WireMappings<'a> {
+    skillscan: &'a [String],
+    owasp: &'a [String],
+    cwe: &'a [u32],
+}
+
+fn by_id<'a>(rules: &[&'a About]) -> BTreeMap<&'a str, WireRule<'a>> {
+    let wire = |about: &'a About| WireRule {
+        title: &about.title,
+        category: about.category.as_str(),
+        severity: about.severity.as_str(),
+        confidence: about.confidence.as_str(),
+        verdict: Verdict::of(about.severity, about.confidence).as_str(),
+        why: about.why.trim(),
+        remedy: about.remedy.trim(),
+        mappings: WireMappings {
+            skillscan: &about.skillscan,
+            owasp: &about.owasp,
+            cwe: &about.cwe,
+        },
+    };
+    let entries = rules.iter().map(|about| (about.id.as_str(), wire(about)));
+    entries.collect()
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,80 @@
+//! One finding: its title, its evidence, and the remarks below.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+
+use super::Options;
+use super::evidence::Evidence;
+use crate::model::{Finding, Verdict};
+use crate::report::escape::visible;
+use crate::report::layout::{clip, file_name, shortlist, unfold, write_wrapped};
+use crate::rules::About;
+
+const REPEATS_SHOWN: usize = 5;
+const QUOTE_LENGTH: usize = 600;
+
+/// Explains the rule when `about` is given.
+pub fn write(
+    out: &mut dyn Write,
+    finding: &Finding,
+    repeats: &[&Finding],
+    about: Option<&About>,
+    options: Options,
+) -> io::Result<()> {
+    let palette = options.palette;
+    let verdict = finding.verdict();
+    let level = match verdict {
+        Verdict::Pass => "note",
+        _ => verdict.as_str(),
+    };
+    writeln!(
+        out,
+        "{}{}",
+        palette.verdict(verdict, format!("{level}[{}]", visible(&finding.rule))),
+        palette.strong(format!(": {}", visible(&finding.message))),
+    )?;
+
+    let evidence = Evidence::draw(finding, palette);
+    out.write_all(evidence.picture.as_bytes())?;
+
+    let gutter = evidence.gutter;
+    let mut remark = |label: &str, text: &str| {
+        let (sign, name) = (palette.gutter("="), palette.strong(label));
+        write!(out, "{:gutter$} {sign} {name}: ", "")?;
+        write_wrapped(out, gutter + " = ".len() + label.len() + ": ".len(), text)
+    };
+    let quote_length = options.limit(QUOTE_LENGTH);
+    match (&finding.decoded, &evidence.cut_text) {
+        (Some(decoded), _) => remark("decoded", &clip(decoded, quote_length))?,
+        (None, Some(text)) => remark("text", &clip(text, quote_length))?,
+        (None, None) => {}
+    }
+    let places = other_places(finding, repeats);
+    if !places.is_empty() {
+        remark("also at", &shortlist(&places, options.limit(REPEATS_SHOWN)))?;
+    }
+    let (severity, confidence) = (finding.severity, finding.confidence);
+    remark(
+        "severity",
+        &format!("{severity}, with {confidence} confidence"),
+    )?;
+    if !finding.signals.is_empty() {
+        remark("signals", &finding.signals.join("; "))?;
+    }
+    if let Some(about) = about {
+        remark("why", &unfold(&about.why))?;
+        remark("remedy", &unfold(&about.remedy))?;
+    }
+    Ok(())
+}
+
+/// Each line that `repeats` add, once.
+fn other_places(first: &Finding, repeats: &[&Finding]) -> Vec<String> {
+    let place = |finding: &Finding| {
+        let at = &finding.location;
+        format!("{}:{}", file_name(&at.file, at.member.as_deref()), at.line)
+    };
+    let mut seen = HashSet::from([place(first)]);
+    let places = repeats.iter().map(|repeat| place(repeat));
+    places.filter(|place| seen.insert(place.clone())).collect()
+}

@@ -1,0 +1,99 @@
+//! The report for people, in the manner of rustc: worst skill first, then a summary.
+
+mod evidence;
+mod finding;
+mod profile;
+mod skill;
+#[cfg(test)]
+mod tests;
+
+use std::cmp::Reverse;
+use std::io::{self, Write};
+
+use super::escape::visible;
+use super::layout::{count, file_name};
+use super::{Palette, RuleIndex, Summary};
+use crate::model::{Gap, Report, Skill, Verdict};
+
+/// How much to show, and in what colours.
+#[derive(Debug, Clone, Copy)]
+pub struct Options {
+    /// Shows notes and clean skills' capabilities, and cuts no list short.
+    pub verbose: bool,
+    pub palette: Palette,
+}
+
+impl Options {
+    /// `usual`, or no limit when verbose.
+    fn limit(self, usual: usize) -> usize {
+        if self.verbose { usize::MAX } else { usual }
+    }
+}
+
+pub fn write(
+    out: &mut dyn Write,
+    report: &Report,
+    rules: &RuleIndex,
+    options: Options,
+) -> io::Result<()> {
+    let mut skills: Vec<&Skill> = report.skills.iter().collect();
+    skills.sort_by_cached_key(|skill| Reverse(badness(skill)));
+
+    let mut after_one_liner = false;
+    for skill in skills {
+        skill::write_heading(out, skill, options.palette)?;
+        let details = skill::details(skill, rules, options)?;
+        after_one_liner = details.is_empty();
+        if !after_one_liner {
+            out.write_all(&details)?;
+            writeln!(out)?;
+        }
+    }
+    if after_one_liner {
+        writeln!(out)?;
+    }
+    write_ending(out, report, options)
+}
+
+/// Verbose output keeps this order too, so the two can be compared.
+fn badness(skill: &Skill) -> impl Ord + use<> {
+    let above_notes = skill
+        .findings
+        .iter()
+        .filter(|f| f.verdict() > Verdict::Pass);
+    let strongest = above_notes.map(|f| (f.verdict(), f.severity, f.confidence));
+    (skill.verdict, strongest.max())
+}
+
+fn write_ending(out: &mut dyn Write, report: &Report, options: Options) -> io::Result<()> {
+    let palette = options.palette;
+    for gap in &report.gaps {
+        write_gap(out, 0, gap, palette)?;
+    }
+    for exclusion in &report.excluded {
+        writeln!(
+            out,
+            "{} {} ({})",
+            palette.strong("excluded:"),
+            visible(&exclusion.pattern),
+            count(exclusion.matched, "path"),
+        )?;
+    }
+    let summary = Summary::of(report);
+    write!(out, "{}", summary.line(palette))?;
+    if summary.notes > 0 && !options.verbose {
+        write!(out, " {}", palette.faint("(--verbose shows notes)"))?;
+    }
+    writeln!(out)
+}
+
+fn write_gap(out: &mut dyn Write, indent: usize, gap: &Gap, palette: Palette) -> io::Result<()> {
+    writeln!(
+        out,
+        "{:indent$}{} {}: {}",
+        "",
+        palette.verdict(Verdict::Review, "not inspected:"),
+        visible(&file_name(&gap.file, gap.member.as_deref())),
+        visible(&gap.reason),
+    )
+}

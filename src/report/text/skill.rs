@@ -1,0 +1,123 @@
+//! One skill: its heading, its findings with repeats gathered, and what else is known of it.
+
+use std::collections::{HashMap, HashSet};
+use std::io::{self, Write};
+
+use super::{Options, finding, profile, write_gap};
+use crate::model::{Alignment, Finding, PackageKind, Skill, Verdict};
+use crate::report::escape::visible;
+use crate::report::layout::count;
+use crate::report::summary::notes_in;
+use crate::report::{Palette, RuleIndex};
+
+const GAPS_SHOWN: usize = 10;
+
+pub fn write_heading(out: &mut dyn Write, skill: &Skill, palette: Palette) -> io::Result<()> {
+    let verdict = skill.verdict.as_str().to_uppercase();
+    write!(
+        out,
+        "{}{:padding$} {}",
+        palette.badge(skill.verdict, &verdict),
+        "",
+        palette.strong(visible(&skill.path)),
+        padding = "REVIEW".len().saturating_sub(verdict.len()),
+    )?;
+    let remarks = remarks(skill);
+    if !remarks.is_empty() {
+        let remarks = format!("({})", remarks.join(", "));
+        write!(out, " {}", palette.faint(remarks))?;
+    }
+    writeln!(out)
+}
+
+fn remarks(skill: &Skill) -> Vec<String> {
+    let notes = notes_in(skill);
+    let findings = skill.findings.len() - notes;
+    let is_renamed = skill.path.rsplit('/').next() != Some(&skill.name);
+    let remarks = [
+        (skill.kind != PackageKind::Skill).then(|| skill.kind.to_string()),
+        is_renamed.then(|| format!("named \"{}\"", visible(&skill.name))),
+        (findings > 0).then(|| count(findings, "finding")),
+        (notes > 0).then(|| count(notes, "note")),
+        (!skill.complete).then(|| "incomplete".to_owned()),
+    ];
+    remarks.into_iter().flatten().collect()
+}
+
+/// All that follows the heading. Empty when the skill takes one line.
+pub fn details(skill: &Skill, rules: &RuleIndex, options: Options) -> io::Result<Vec<u8>> {
+    let mut out = Vec::new();
+    if skill.verdict == Verdict::Pass && skill.complete && !options.verbose {
+        return Ok(out);
+    }
+
+    let mut explained = HashSet::new();
+    for (first, repeats) in gather_repeats(skill, options) {
+        let about = rules.get(&first.rule);
+        let about = about.filter(|about| explained.insert(&about.id));
+        writeln!(out)?;
+        finding::write(&mut out, first, &repeats, about, options)?;
+    }
+
+    let mut facts = Vec::new();
+    profile::write(&mut facts, &skill.capabilities, options)?;
+    write_caveats(&mut facts, skill, options)?;
+    if !out.is_empty() && !facts.is_empty() {
+        writeln!(out)?;
+    }
+    out.append(&mut facts);
+    Ok(out)
+}
+
+/// The findings to show, each with the later ones that say the same.
+fn gather_repeats(skill: &Skill, options: Options) -> Vec<(&Finding, Vec<&Finding>)> {
+    let mut gathered: Vec<(&Finding, Vec<&Finding>)> = Vec::new();
+    let mut positions = HashMap::new();
+    for finding in &skill.findings {
+        if finding.verdict() == Verdict::Pass && !options.verbose {
+            continue;
+        }
+        // A second hidden text is news, even under the same message.
+        let statement = (&finding.rule, &finding.message, &finding.decoded);
+        let position = *positions.entry(statement).or_insert(gathered.len());
+        match gathered.get_mut(position) {
+            Some((_, repeats)) => repeats.push(finding),
+            None => gathered.push((finding, Vec::new())),
+        }
+    }
+    gathered
+}
+
+fn write_caveats(out: &mut dyn Write, skill: &Skill, options: Options) -> io::Result<()> {
+    let palette = options.palette;
+    if let Some(meaning) = mismatch(skill.alignment) {
+        let label = palette.strong("alignment:");
+        writeln!(out, "  {label} {} ({meaning})", skill.alignment)?;
+    }
+    if let Some(path) = &skill.verdict_from {
+        let label = palette.strong("verdict from:");
+        writeln!(out, "  {label} {}, which it contains", visible(path))?;
+    }
+    if skill.repeats_omitted > 0 {
+        let label = palette.strong("not listed:");
+        let repeats = count(skill.repeats_omitted, "repeated finding");
+        writeln!(out, "  {label} {repeats}")?;
+    }
+    let shown = skill.gaps.len().min(options.limit(GAPS_SHOWN));
+    for gap in &skill.gaps[..shown] {
+        write_gap(out, 2, gap, palette)?;
+    }
+    if shown < skill.gaps.len() {
+        writeln!(out, "  and {} more not inspected", skill.gaps.len() - shown)?;
+    }
+    Ok(())
+}
+
+fn mismatch(alignment: Alignment) -> Option<&'static str> {
+    match alignment {
+        Alignment::Match => None,
+        Alignment::OverDeclared => Some("it asks for more than it uses"),
+        Alignment::UnderDeclared => Some("it does more than it declares"),
+        Alignment::Mixed => Some("it does more than it declares, and asks for more than it uses"),
+    }
+}
