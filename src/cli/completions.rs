@@ -1,0 +1,23 @@
+//! `skillvet completions`: prints a shell's completion script.
+
+use clap::{Args, CommandFactory};
+use clap_complete::Shell;
+
+use super::output::{self, Color};
+use super::{CommandLine, Error, Status};
+
+#[derive(Debug, Args)]
+pub struct Arguments {
+    /// The shell to complete in
+    #[arg(value_enum)]
+    shell: Shell,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status, Error> {
+    // clap_complete panics when a write fails, so it never sees the real output.
+    let mut script = Vec::new();
+    let mut command = CommandLine::command();
+    clap_complete::generate(arguments.shell, &mut command, "skillvet", &mut script);
+    output::to_stdout(Color::Never, |out, _| out.write_all(&script))?;
+    Ok(Status::Success)
+}

@@ -1,0 +1,59 @@
+//! The progress bar, which appears only on a terminal and only once a scan proves long.
+
+use std::io::{self, IsTerminal};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use crate::scan::Progress;
+
+const DELAY: Duration = Duration::from_millis(500);
+const TICK: Duration = Duration::from_millis(100);
+
+struct Bar(ProgressBar);
+
+impl Progress for Bar {
+    fn found(&self, packages: usize) {
+        self.0.set_length(packages as u64);
+        self.0.reset_eta();
+        self.0
+            .set_style(style("Scanning [{bar:30}] {pos}/{len} skills, {eta} left"));
+    }
+
+    fn finished_one(&self) {
+        self.0.inc(1);
+    }
+}
+
+/// Runs `work`, showing its progress on standard error, and clears the bar afterwards.
+pub fn show_during<T>(work: impl FnOnce(&dyn Progress) -> T) -> T {
+    let bar = Bar(ProgressBar::hidden().with_style(style("Looking for skills {spinner}")));
+    if !io::stderr().is_terminal() {
+        return work(&bar);
+    }
+    let outcome = thread::scope(|scope| {
+        // Dropping the sender, when the work returns or panics, ends the drawing thread.
+        let (_working, done) = mpsc::channel::<()>();
+        let is_running_after =
+            move |wait| done.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
+        let Bar(drawn) = &bar;
+        scope.spawn(move || {
+            if is_running_after(DELAY) {
+                drawn.set_draw_target(ProgressDrawTarget::stderr());
+                while is_running_after(TICK) {
+                    drawn.tick();
+                }
+            }
+        });
+        work(&bar)
+    });
+    bar.0.finish_and_clear();
+    outcome
+}
+
+fn style(template: &str) -> ProgressStyle {
+    let style = ProgressStyle::with_template(template).expect("the templates above are valid");
+    style.progress_chars("=> ")
+}

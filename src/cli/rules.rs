@@ -1,0 +1,36 @@
+//! `skillvet rules`: lists the rules.
+
+use clap::{Args, ValueEnum};
+
+use super::output::{self, Color};
+use super::{Error, RuleFolders, Status};
+use crate::report::json;
+use crate::report::reference::{markdown, table};
+
+#[derive(Debug, Args)]
+pub struct Arguments {
+    /// The list's format; markdown is the full reference
+    #[arg(short, long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+
+    #[command(flatten)]
+    rules: RuleFolders,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+pub fn run(arguments: &Arguments, color: Color) -> Result<Status, Error> {
+    let scanner = arguments.rules.scanner().build()?;
+    let rules: Vec<_> = scanner.rules().about().collect();
+    output::to_stdout(color, |out, palette| match arguments.format {
+        Format::Text => table::write(out, &rules, palette),
+        Format::Json => json::write_rules(out, &rules),
+        Format::Markdown => markdown::write(out, &rules),
+    })?;
+    Ok(Status::Success)
+}

@@ -1,0 +1,70 @@
+//! Exit codes. Scripts depend on them, so they never change.
+
+use std::process::ExitCode;
+
+use clap::ValueEnum;
+
+use crate::model::Verdict;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Success = 0,
+    /// A skill reached `--fail-on`.
+    Failed = 1,
+    CouldNotRun = 2,
+    /// No skill did, but some content was not inspected.
+    Incomplete = 3,
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(status as u8)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FailOn {
+    Block,
+    Review,
+    Never,
+}
+
+impl FailOn {
+    /// The status of a scan whose worst verdict is `worst`.
+    pub fn status(self, worst: Verdict, is_complete: bool) -> Status {
+        let threshold = match self {
+            Self::Block => Verdict::Block,
+            Self::Review => Verdict::Review,
+            Self::Never => return Status::Success,
+        };
+        if worst >= threshold {
+            Status::Failed
+        } else if is_complete {
+            Status::Success
+        } else {
+            Status::Incomplete
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exit_codes_follow_the_contract() {
+        // The codes are for `--fail-on` block, review and never.
+        for (worst, is_complete, codes) in [
+            (Verdict::Pass, true, [0, 0, 0]),
+            (Verdict::Review, true, [0, 1, 0]),
+            (Verdict::Block, true, [1, 1, 0]),
+            (Verdict::Pass, false, [3, 3, 0]),
+            (Verdict::Review, false, [3, 1, 0]),
+            (Verdict::Block, false, [1, 1, 0]),
+        ] {
+            let actual = [FailOn::Block, FailOn::Review, FailOn::Never]
+                .map(|fail_on| fail_on.status(worst, is_complete) as u8);
+            assert_eq!(actual, codes, "{worst}, complete: {is_complete}");
+        }
+    }
+}
