@@ -1,0 +1,57 @@
+//! Runs the built command as a user would.
+
+#![allow(dead_code, reason = "each test file uses its own part")]
+
+use assert_cmd::assert::{Assert, OutputAssertExt};
+use serde_json::Value;
+
+pub const CASES: &str = "fixtures/cases";
+pub const BLOCKED: &str = "fixtures/cases/photo-resize";
+pub const REVIEWED: &str = "fixtures/cases/font-subset";
+pub const CLEAN: &str = "fixtures/cases/meeting-minutes";
+/// The rule that blocks [`BLOCKED`].
+pub const UPLOAD: &str = "exfiltration/credential-upload";
+
+/// The command, in the project's root, free of the caller's colour settings.
+pub fn command(arguments: &[&str]) -> std::process::Command {
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_skillvet"));
+    command
+        .args(arguments)
+        .current_dir(env!("CARGO_MANIFEST_DIR"));
+    for name in ["NO_COLOR", "CLICOLOR", "CLICOLOR_FORCE"] {
+        command.env_remove(name);
+    }
+    command
+}
+
+pub fn run(arguments: &[&str]) -> Assert {
+    command(arguments).assert()
+}
+
+pub fn stdout(run: &Assert) -> String {
+    String::from_utf8(run.get_output().stdout.clone()).unwrap()
+}
+
+pub fn stderr(run: &Assert) -> String {
+    String::from_utf8(run.get_output().stderr.clone()).unwrap()
+}
+
+pub fn json(run: &Assert) -> Value {
+    serde_json::from_str(&stdout(run)).unwrap_or_else(|error| panic!("{error}\n{run}"))
+}
+
+/// The first item of `list` whose `key` is `value`.
+#[track_caller]
+pub fn find<'a>(list: &'a Value, key: &str, value: &str) -> &'a Value {
+    let found = list
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|item| item[key] == value);
+    found.unwrap_or_else(|| panic!("no {key} is {value} in {list:#}"))
+}
+
+#[track_caller]
+pub fn assert_contains(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
+}
