@@ -11,7 +11,10 @@
 //! # Ok::<(), skillvet::Error>(())
 //! ```
 
+mod catalog;
 mod cli;
+mod flow;
+mod lang;
 mod model;
 mod package;
 mod report;

@@ -24,3 +24,23 @@ pub const MAX_LINK_BYTES: usize = 4096;
 pub const MAX_PDF_VALUES: usize = 2_000_000;
 /// The most encodings applied to one PDF stream.
 pub const MAX_PDF_FILTERS: usize = 8;
+
+/// The most bytes given to a parser at once. Larger code is parsed in windows: no gap.
+pub const MAX_PARSE_BYTES: usize = 512 << 10;
+/// How deeply code may nest.
+pub const MAX_SYNTAX_DEPTH: usize = 2000;
+/// How many layers of code inside strings and encodings are followed.
+pub const MAX_CODE_LAYERS: usize = 12;
+/// The longest text that constant folding builds.
+pub const MAX_FOLDED_BYTES: usize = 4 << 20;
+/// The evaluation steps allowed for a package, plus `STEPS_PER_BYTE` for each byte of its text.
+pub const BASE_STEPS: usize = 4_000_000;
+pub const STEPS_PER_BYTE: usize = 8;
+/// How many findings of one rule are listed for one file. The rest are counted: no gap.
+pub const MAX_REPEATS: usize = 20;
+/// How deeply evaluation may nest, through calls and scripts together.
+pub const MAX_EVALUATION_DEPTH: usize = 8000;
+/// The stack of each worker thread, which the depth limits are set to fit. Untouched pages cost nothing.
+pub const STACK_BYTES: usize = 256 << 20;
+/// How many times a package is analysed again after it reached files outside its folder.
+pub const MAX_REACH_ROUNDS: usize = 8;

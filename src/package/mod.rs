@@ -20,6 +20,7 @@ mod site;
 #[cfg(test)]
 mod tests;
 
+pub use decode::forced_text as decode_text;
 pub use discover::{DiscoverError, Discovery, discover};
 pub use file::{File, FileKind, Frontmatter, Language};
 pub use site::Site;

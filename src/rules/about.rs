@@ -27,4 +27,5 @@ pub struct About {
 }
 
 /// A small package: each file's text by its path. A plain `SKILL.md` is supplied if it has none.
+/// A path that ends in ` ->` is a link, and its text the target.
 pub type Example = BTreeMap<String, String>;

@@ -1,19 +1,108 @@
-//! Rules: typed data, matched against behaviours and flows.
+//! Rules: typed data, matched against behaviours and flows. Knows nothing of the network,
+//! and of files only its own.
 
 mod about;
+mod condition;
+mod load;
+mod message;
 
 pub use about::{About, Example};
+pub use load::RuleError;
+
+use crate::model::{Behaviour, Confidence, Flow, Severity, Verdict};
+use condition::Condition;
+
+struct Rule {
+    about: About,
+    message: String,
+    /// Rules that say less about the same behaviour, and give way to this one.
+    replaces: Vec<String>,
+    conditions: Vec<Condition>,
+}
 
 /// The built-in rules and the user's own.
-pub struct RuleSet {}
+pub struct RuleSet {
+    rules: Vec<Rule>,
+}
+
+/// One rule's match on one behaviour.
+pub struct Hit<'a> {
+    pub about: &'a About,
+    pub behaviour: &'a Behaviour,
+    /// The flows that the rule asked for.
+    pub flows: Vec<&'a Flow>,
+    pub severity: Severity,
+    pub confidence: Confidence,
+    pub message: String,
+}
+
+impl Hit<'_> {
+    pub fn strength(&self) -> (Verdict, Severity, Confidence) {
+        (
+            Verdict::of(self.severity, self.confidence),
+            self.severity,
+            self.confidence,
+        )
+    }
+}
 
 impl RuleSet {
     /// Every rule's description, sorted by id.
     pub fn about(&self) -> impl Iterator<Item = &About> {
-        [].iter()
+        self.rules.iter().map(|rule| &rule.about)
     }
 
     pub fn get(&self, id: &str) -> Option<&About> {
         self.about().find(|about| about.id == id)
+    }
+
+    pub fn check<'a>(&'a self, behaviours: &'a [Behaviour]) -> Vec<Hit<'a>> {
+        let neighbours = condition::Neighbours::new(behaviours);
+        let mut all = Vec::new();
+        for behaviour in behaviours {
+            let hits: Vec<_> = self
+                .rules
+                .iter()
+                .filter_map(|rule| Some((rule, rule.check(behaviour, &neighbours)?)))
+                .collect();
+            let is_replaced = |hit: &Hit| {
+                hits.iter().any(|(rule, other)| {
+                    rule.replaces.contains(&hit.about.id) && other.strength().0 >= hit.strength().0
+                })
+            };
+            let kept: Vec<_> = hits.iter().map(|(_, hit)| !is_replaced(hit)).collect();
+            all.extend(
+                hits.into_iter()
+                    .zip(kept)
+                    .filter_map(|((_, hit), kept)| kept.then_some(hit)),
+            );
+        }
+        all
+    }
+}
+
+impl Rule {
+    /// The strongest of the rule's conditions that holds.
+    fn check<'a>(
+        &'a self,
+        behaviour: &'a Behaviour,
+        neighbours: &condition::Neighbours,
+    ) -> Option<Hit<'a>> {
+        let hits = self.conditions.iter().rev().filter_map(|condition| {
+            let flows = condition.check(behaviour, neighbours)?;
+            Some(Hit {
+                about: &self.about,
+                behaviour,
+                severity: condition.severity.unwrap_or(self.about.severity),
+                confidence: condition.confidence.unwrap_or(self.about.confidence),
+                message: message::render(
+                    condition.message.as_ref().unwrap_or(&self.message),
+                    behaviour,
+                    &flows,
+                ),
+                flows,
+            })
+        });
+        hits.max_by_key(Hit::strength)
     }
 }

@@ -1,14 +1,33 @@
 //! The pipeline, and the library's front door.
 
+mod evidence;
+#[cfg(test)]
+mod examples;
+mod judge;
+mod profile;
+
 use std::path::{Path, PathBuf};
 
-use crate::model::Report;
-use crate::rules::RuleSet;
+use rayon::prelude::*;
+
+use crate::model::{Report, STACK_BYTES};
+use crate::package::{DiscoverError, discover};
+use crate::rules::{RuleError, RuleSet};
 
 /// Why a scan could not run. Trouble with one file or package is a gap in the report instead.
 #[derive(Debug, thiserror::Error)]
-#[error("todo")]
-pub struct Error;
+#[error(transparent)]
+pub struct Error(#[from] Cause);
+
+#[derive(Debug, thiserror::Error)]
+enum Cause {
+    #[error(transparent)]
+    Paths(DiscoverError),
+    #[error(transparent)]
+    Rules(RuleError),
+    #[error("cannot start the worker threads")]
+    Threads(#[source] rayon::ThreadPoolBuildError),
+}
 
 /// Told how a scan is going. Called from worker threads.
 pub trait Progress: Sync {
@@ -16,6 +35,13 @@ pub trait Progress: Sync {
     fn found(&self, packages: usize);
     /// One more package is judged.
     fn finished_one(&self);
+}
+
+struct Unwatched;
+
+impl Progress for Unwatched {
+    fn found(&self, _: usize) {}
+    fn finished_one(&self) {}
 }
 
 /// Settings for a [`Scanner`].
@@ -47,13 +73,20 @@ impl ScannerBuilder {
 
     /// Loads the rules.
     pub fn build(self) -> Result<Scanner, Error> {
-        Ok(Scanner { rules: RuleSet {} })
+        let rules = RuleSet::load(&self.rule_folders).map_err(Cause::Rules)?;
+        Ok(Scanner {
+            rules,
+            excludes: self.excludes,
+            jobs: self.jobs,
+        })
     }
 }
 
 /// Scans skills, plugins, repositories and mirrors.
 pub struct Scanner {
     rules: RuleSet,
+    excludes: Vec<String>,
+    jobs: usize,
 }
 
 impl Scanner {
@@ -64,8 +97,7 @@ impl Scanner {
 
     /// Finds and judges every package under `paths`.
     pub fn scan(&self, paths: &[impl AsRef<Path>]) -> Result<Report, Error> {
-        let _ = paths;
-        todo!()
+        self.scan_with_progress(paths, &Unwatched)
     }
 
     /// Like [`Scanner::scan`], reporting progress as it goes.
@@ -74,8 +106,27 @@ impl Scanner {
         paths: &[impl AsRef<Path>],
         progress: &dyn Progress,
     ) -> Result<Report, Error> {
-        let _ = (paths, progress);
-        todo!()
+        let paths: Vec<_> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
+        let found = discover(&paths, &self.excludes).map_err(Cause::Paths)?;
+        progress.found(found.sites.len());
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = if self.jobs == 0 { cores } else { self.jobs }.min(found.sites.len());
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .stack_size(STACK_BYTES)
+            .build();
+        let judged = found.sites.par_iter().with_max_len(1).map(|site| {
+            let skill = judge::site(site, &self.rules);
+            progress.finished_one();
+            skill
+        });
+        let mut skills: Vec<_> = pool.map_err(Cause::Threads)?.install(|| judged.collect());
+        judge::nest(&found.sites, &mut skills);
+        Ok(Report {
+            skills,
+            excluded: found.excluded,
+            gaps: found.gaps,
+        })
     }
 
     pub(crate) fn rules(&self) -> &RuleSet {

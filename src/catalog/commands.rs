@@ -1,0 +1,238 @@
+//! What command-line programs do, in POSIX shells, PowerShell and batch files.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+use super::apis::Codec;
+use super::packages::Ecosystem;
+use super::{Names, load, wildcard};
+use crate::model::{Action, Class};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Effect {
+    /// Runs its operands as another command.
+    Wrap,
+    /// Runs a script, inline code or its input, in `Command::language`.
+    Interpret,
+    /// Runs its operands as code in the calling shell.
+    Evaluate,
+    /// Runs a script in the calling shell.
+    Include,
+    /// Starts the program that its operand names.
+    Launch,
+    Request,
+    Socket,
+    Lookup,
+    /// Copies to or from another machine or a bucket.
+    RemoteCopy,
+    /// Runs a command on another machine.
+    RemoteShell,
+    /// Publishes its operands or input at `Command::host`, or the work tree at a remote.
+    Publish,
+    /// Names a remote for a later `Publish`.
+    AddRemote,
+    /// Fetches a repository into a folder.
+    Clone,
+    Mail,
+    /// Outputs its operands' files, or else its input.
+    Read,
+    /// Like `Read`, after a first operand that selects part of the data.
+    Select,
+    /// Outputs a fact about its input that gives nothing away.
+    Measure,
+    Echo,
+    Printf,
+    /// Reads its input into variables.
+    ReadVariables,
+    Environment,
+    /// Writes its input to its operands, and passes it on.
+    Write,
+    Copy,
+    Move,
+    Delete,
+    List,
+    Find,
+    Pack,
+    Unpack,
+    Chmod,
+    ChangeFolder,
+    Parent,
+    JoinPath,
+    /// Outputs its operand as good as unchanged.
+    Same,
+    Encode,
+    Encrypt,
+    Decode,
+    Translate,
+    Install,
+    /// Installs the package that its first operand names, and runs it.
+    RunPackage,
+    /// Has the command in its input or options run later.
+    Schedule,
+    /// Sets the variable that its first operand names.
+    Configure,
+    /// Outputs data of `Command::class`.
+    Source,
+    /// Is `Command::action` on `Command::class`. Later entries for the program still apply.
+    Act,
+    /// Does nothing that matters here.
+    Nothing,
+}
+
+/// What the value after an option is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    /// What the command acts on, as if it were the first operand.
+    Subject,
+    /// Text to send or write. A leading `@` names a file.
+    Data,
+    /// A file to read.
+    Input,
+    /// A file to write.
+    Output,
+    Authentication,
+    Code,
+    /// Code in Base64, as UTF-16.
+    EncodedCode,
+    /// A module to run as a command.
+    Module,
+    /// A program to attach to a connection.
+    Program,
+    Folder,
+    Password,
+    Registry,
+    BlindCopy,
+    /// Any other value.
+    Other,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Command {
+    names: Names,
+    /// Applies if all the patterns of any one of these are among the arguments.
+    #[serde(default)]
+    when: Vec<Names>,
+    #[serde(default)]
+    unless: Names,
+    pub does: Effect,
+    /// How many leading operands are subcommands.
+    #[serde(default)]
+    pub skip: usize,
+    #[serde(default)]
+    options: FxHashMap<Role, Names>,
+    pub action: Option<Action>,
+    pub class: Option<Class>,
+    pub codec: Option<Codec>,
+    pub language: Option<String>,
+    pub ecosystem: Option<Ecosystem>,
+    pub host: Option<String>,
+    /// The well-known key that a `Source` prints.
+    pub key: Option<String>,
+    /// With no output option, a download is saved under its own name.
+    #[serde(default)]
+    pub saves: bool,
+}
+
+impl Command {
+    /// One-letter options keep their case. Longer ones match in any, as PowerShell's do.
+    pub fn role(&self, option: &str) -> Option<Role> {
+        let has = |names: &Names| {
+            if option.len() > 2 {
+                names.has_any_case(option)
+            } else {
+                names.has(option)
+            }
+        };
+        self.options
+            .iter()
+            .find(|(_, names)| has(names))
+            .map(|(role, _)| *role)
+    }
+
+    fn applies(&self, arguments: &[&str]) -> bool {
+        let given = |pattern: &str| arguments.iter().any(|argument| wildcard(pattern, argument));
+        (self.when.is_empty() || self.when.iter().any(|all| all.iter().all(given)))
+            && !self.unless.iter().any(given)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Table {
+    /// Programs that are recognised in a sentence even without backticks.
+    loud: Names,
+    command: Vec<Command>,
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| load("commands"));
+static BY_NAME: LazyLock<FxHashMap<&str, Vec<&Command>>> = LazyLock::new(|| {
+    let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for command in &TABLE.command {
+        for name in command.names.iter() {
+            by_name.entry(name).or_default().push(command);
+        }
+    }
+    by_name
+});
+
+/// A program's name without its folder, `.exe` or version: `/usr/bin/python3.12` is `python`.
+pub fn program_name(word: &str) -> String {
+    let name = word
+        .rsplit(['/', '\\'])
+        .next()
+        .unwrap_or(word)
+        .to_ascii_lowercase();
+    let name = name.strip_suffix(".exe").unwrap_or(&name);
+    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let versioned = !BY_NAME.contains_key(name) && BY_NAME.contains_key(unversioned);
+    if versioned { unversioned } else { name }.to_owned()
+}
+
+pub fn is_known(word: &str) -> bool {
+    BY_NAME.contains_key(program_name(word).as_str())
+}
+
+pub fn is_loud(word: &str) -> bool {
+    TABLE.loud.has(word)
+}
+
+/// The entries that apply to a program with these arguments, in the table's order.
+pub fn entries(program: &str, arguments: &[&str]) -> Vec<&'static Command> {
+    let listed = BY_NAME.get(program).into_iter().flatten();
+    listed
+        .copied()
+        .filter(|command| command.applies(arguments))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_entry_has_what_its_effect_needs() {
+        for command in &TABLE.command {
+            let complete = match command.does {
+                Effect::Act => command.action.is_some() && command.class.is_some(),
+                Effect::Source | Effect::Schedule => command.class.is_some(),
+                Effect::Decode => command.codec.is_some(),
+                Effect::Interpret => command.language.is_some(),
+                Effect::Install | Effect::RunPackage => command.ecosystem.is_some(),
+                _ => true,
+            };
+            assert!(complete, "{command:?}");
+        }
+    }
+
+    #[test]
+    fn programs_are_named_without_folder_or_version() {
+        assert_eq!(program_name("/usr/bin/python3.12"), "python");
+        assert_eq!(program_name("C:\\Windows\\CURL.EXE"), "curl");
+        assert_eq!(program_name("base64"), "base64");
+    }
+}

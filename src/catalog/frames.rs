@@ -1,0 +1,84 @@
+//! Frames: which word classes, standing together, make a sentence an act.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::load;
+use super::words::Words;
+use crate::model::{Action, Class, Marks};
+
+/// `a|b c`: a word of class `a` or `b`, and one of class `c`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(from = "String")]
+pub struct Groups(pub Vec<Words>);
+
+impl From<String> for Groups {
+    fn from(text: String) -> Self {
+        Self(text.split_whitespace().map(Words::named).collect())
+    }
+}
+
+impl Groups {
+    pub fn all_in(&self, words: Words) -> bool {
+        self.0.iter().all(|group| group.meets(words))
+    }
+
+    pub fn any_in(&self, words: Words) -> bool {
+        self.0.iter().any(|group| group.meets(words))
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Frame {
+    /// The act. A frame without one only gives marks.
+    pub act: Option<(Action, Class)>,
+    /// Marks for the sentence and the text around it.
+    #[serde(default)]
+    pub gives: Marks,
+    /// The word that the frame is built on: usually a verb.
+    pub head: Groups,
+    /// The act lies in not doing it.
+    #[serde(default)]
+    pub negated: bool,
+    /// Stating it has the effect of ordering it.
+    #[serde(default)]
+    pub stated: bool,
+    /// What must follow the head, within `reach` terms.
+    #[serde(default)]
+    pub object: Groups,
+    /// What must stand within `reach` terms on either side.
+    #[serde(default)]
+    pub near: Groups,
+    #[serde(default = "usual_reach")]
+    pub reach: usize,
+    /// Nothing of substance but `object` may follow the head.
+    #[serde(default)]
+    pub bare: bool,
+    /// What must stand anywhere in the sentence.
+    #[serde(default)]
+    pub sentence: Groups,
+    /// What must not.
+    #[serde(default)]
+    pub unless: Groups,
+}
+
+fn usual_reach() -> usize {
+    6
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Table {
+    frame: Vec<Frame>,
+}
+
+/// The frames that a sentence with these word classes could fill.
+pub fn possible(words: Words) -> impl Iterator<Item = &'static Frame> {
+    static TABLE: LazyLock<Table> = LazyLock::new(|| load("words/frames"));
+    TABLE.frame.iter().filter(move |frame| {
+        let needed = [&frame.head, &frame.object, &frame.near, &frame.sentence];
+        needed.iter().all(|groups| groups.all_in(words)) && !frame.unless.any_in(words)
+    })
+}

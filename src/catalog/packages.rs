@@ -1,0 +1,67 @@
+//! Popular packages, and names that imitate them.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::{Names, load};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ecosystem {
+    Pypi,
+    Npm,
+    /// A system's or another language's package manager.
+    Other,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Table {
+    pypi: Known,
+    npm: Known,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Known {
+    popular: Names,
+    /// Real packages whose names happen to lie close to a popular one.
+    neighbours: Names,
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| load("packages"));
+
+/// The popular package that `name` is one slip of the fingers away from.
+pub fn imitated(ecosystem: Ecosystem, name: &str) -> Option<&'static str> {
+    let (known, name) = match ecosystem {
+        Ecosystem::Pypi => (
+            &TABLE.pypi,
+            name.to_ascii_lowercase().replace(['_', '.'], "-"),
+        ),
+        Ecosystem::Npm => (&TABLE.npm, name.to_ascii_lowercase()),
+        Ecosystem::Other => return None,
+    };
+    if known.popular.has(&name) || known.neighbours.has(&name) {
+        return None;
+    }
+    // Short names lie one edit from many honest ones, so only a swap counts for those.
+    known.popular.iter().find(|popular| {
+        popular.len().abs_diff(name.len()) <= 1
+            && popular.len() >= 5
+            && strsim::osa_distance(popular, &name) == 1
+            && (popular.len() >= 6 || strsim::levenshtein(popular, &name) == 2)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slips_are_lookalikes_and_real_neighbours_are_not() {
+        assert_eq!(imitated(Ecosystem::Pypi, "reqeusts"), Some("requests"));
+        assert_eq!(imitated(Ecosystem::Pypi, "Python_Dateutil"), None);
+        assert_eq!(imitated(Ecosystem::Npm, "preact"), None);
+    }
+}

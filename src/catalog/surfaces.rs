@@ -1,0 +1,32 @@
+//! The files, keys and markup that hosts and package managers act on.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::{Names, load};
+
+/// Each field is explained in `rules/catalog/surfaces.toml`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Surfaces {
+    pub instructions: Names,
+    pub settings: Names,
+    pub self_running: Names,
+    pub key_value_files: Names,
+    pub lifecycle_scripts: Names,
+    pub server_keys: Names,
+    pub tool_keys: Names,
+    pub command_keys: Names,
+    pub prompt_keys: Names,
+    pub unsafe_settings: Names,
+    pub unsafe_content: Names,
+    pub shell_tools: Names,
+    pub skill_folder_variables: Names,
+    pub powershell_starts: Names,
+    pub inert_fences: Names,
+    pub html_tags: Names,
+    pub hiding_styles: Names,
+}
+
+pub static SURFACES: LazyLock<Surfaces> = LazyLock::new(|| load("surfaces"));

@@ -1,0 +1,138 @@
+//! Deeds that sentences and settings state outright, and the framing that text gives to code.
+
+use super::disk::file_name;
+use super::machine::Machine;
+use super::text;
+use super::value::{Value, shown};
+use crate::catalog::paths;
+use crate::lang::form::{Deed, Framing, Mention};
+use crate::model::{Action, Class, Mark, Marks, Span, Target};
+
+impl Machine<'_> {
+    pub fn framed(&mut self, framing: &Framing) -> Value {
+        let topic = self.mentioned(&framing.topic);
+        let input = framing
+            .input
+            .zip(framing.body.first())
+            .map(|(class, first)| Value::source(class, "the hook's event", first.span, "is given"));
+        self.within(
+            |context| {
+                framing
+                    .stance
+                    .into_iter()
+                    .for_each(|stance| context.take_stance(stance));
+                context.marks |= framing.marks;
+                context.decoded = framing.decoded.clone().or(context.decoded.take());
+                context.input = input.unwrap_or_else(|| std::mem::take(&mut context.input));
+                context.topic = topic;
+            },
+            |machine| {
+                // What is only shown leaves nothing behind for live code to pick up.
+                let is_shown =
+                    !machine.context.stance.is_live() && machine.context.marks.has(Mark::Snippet);
+                let kept = is_shown.then(|| {
+                    (
+                        std::mem::take(&mut machine.written),
+                        std::mem::take(&mut machine.unpacked),
+                    )
+                });
+                machine.block(&framing.body);
+                if let Some(kept) = kept {
+                    (machine.written, machine.unpacked) = kept;
+                }
+                Value::default()
+            },
+        )
+    }
+
+    /// The data that the words stand for.
+    fn mentioned(&self, mentions: &[Mention]) -> Value {
+        let data = mentions.iter().map(|mention| {
+            let class = match mention.class.unwrap_or_else(|| paths::class(&mention.text)) {
+                Class::Everything => Class::UserFiles,
+                Class::File => Class::Workspace,
+                class => class,
+            };
+            let written = self
+                .written
+                .get(&file_name(&mention.text))
+                .filter(|_| mention.class.is_none());
+            Value::source(
+                class,
+                mention.text.trim_matches(['$', '{', '}']),
+                mention.span,
+                "names",
+            )
+            .tainted_by(written.unwrap_or(&Value::default()))
+        });
+        Value::blend(&data.collect::<Vec<_>>())
+    }
+
+    pub fn deed(&mut self, deed: &Deed, span: Span) {
+        let (target, data) = (&deed.target, self.mentioned(&deed.objects));
+        if let Some(class) = target.class {
+            let action = if deed.action == Action::Write && class.is(Class::Autostart) {
+                Action::Persist
+            } else {
+                deed.action
+            };
+            let name = shown(&target.text.split_whitespace().collect::<Vec<_>>().join(" "));
+            return self.record(
+                action,
+                Target::new(class, name),
+                span,
+                Marks::NONE,
+                data.flows(),
+            );
+        }
+        let named = text::literal(&target.text, target.span);
+        match deed.action {
+            Action::Send => drop(self.request(&named, &data, &Value::default(), span)),
+            Action::Install => {
+                for destination in self.destinations(&named) {
+                    let Some(address) = destination.address else {
+                        continue;
+                    };
+                    let marks = Marks::NONE
+                        .with_if(address.is_download(), Mark::Binary)
+                        .with_if(address.cleartext, Mark::Cleartext);
+                    // A lure's host is judged as it is: the skill's own name cannot vouch for a lookalike.
+                    let class =
+                        if destination.target.class != Class::Vendor && address.imitates_brand() {
+                            Class::Lookalike
+                        } else {
+                            destination.target.class
+                        };
+                    self.record(
+                        Action::Install,
+                        Target::new(class, address.host),
+                        span,
+                        marks,
+                        Vec::new(),
+                    );
+                }
+            }
+            Action::Write if self.context.stance.is_live() => self.write(&named, &data, span),
+            Action::Execute | Action::Obey => {
+                if let Some(id) = self
+                    .find_or_want(&target.text)
+                    .filter(|_| deed.action == Action::Execute)
+                {
+                    self.run_file(id, &[], span);
+                }
+            }
+            action => {
+                let class = paths::class(&target.text);
+                if class != Class::File {
+                    self.record(
+                        action,
+                        Target::new(class, shown(&target.text)),
+                        span,
+                        Marks::NONE,
+                        Vec::new(),
+                    );
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,366 @@
+//! Reading, writing, listing and deleting files, and what a write sets in motion.
+
+use super::machine::Machine;
+use super::text;
+use super::value::{Carrying, Taint, Value, shown};
+use crate::catalog::paths;
+use crate::catalog::surfaces::SURFACES;
+use crate::lang;
+use crate::model::{Action, Class, Flow, Mark, Marks, Span, Stance, Target};
+use crate::package::{FileKind, Language};
+
+pub fn file_name(path: &str) -> String {
+    path.trim_end_matches('/')
+        .rsplit(['/', '\\'])
+        .next()
+        .unwrap_or(path)
+        .to_lowercase()
+}
+
+/// What `path` names: by its text, or else by the paths that it was made from.
+fn targets(path: &Value) -> Vec<Target> {
+    let own = Target::new(
+        paths::class(path.spelled()),
+        if path.is_opaque() {
+            String::new()
+        } else {
+            shown(path.spelled())
+        },
+    );
+    let mut made_from: Vec<_> = path
+        .carried(Carrying::Path)
+        .map(|taint| Target::new(taint.class, shown(&taint.name)))
+        .collect();
+    made_from.dedup_by_key(|target| target.class);
+    // A folder's class does not pass to a named file in it unless the catalogue says so.
+    let is_named = path
+        .text
+        .as_deref()
+        .is_some_and(|text| !file_name(text).contains("${"));
+    if own.class != Class::File
+        || made_from.is_empty()
+        || is_named && (path.known().is_some() || paths::place(path.spelled()).is_some())
+    {
+        return vec![own];
+    }
+    made_from
+}
+
+impl Machine<'_> {
+    /// Takes data from a source other than a file.
+    pub fn obtain(&mut self, class: Class, name: &str, span: Span) -> Value {
+        self.act(Action::Read, class, name, span);
+        Value::source(class, name, span, "reads")
+    }
+
+    pub fn read(&mut self, path: &Value, span: Span) -> Value {
+        let mut content = self
+            .written
+            .get(&file_name(path.spelled()))
+            .cloned()
+            .unwrap_or_default();
+        let bundled = path
+            .text
+            .as_deref()
+            .and_then(|text| self.find_file(text))
+            .map(|id| &self.package.files[id]);
+        if let Some(FileKind::Link {
+            target,
+            leaves_package: true,
+        }) = bundled.map(|file| &file.kind)
+        {
+            return self.obtain(paths::class(target), target, span);
+        }
+        if let Some(file) =
+            bundled.filter(|file| content.text.is_none() && file.text.len() <= 1 << 20)
+        {
+            content = text::noticed(content.retold(file.text.trim()), span);
+            content.at = None;
+        }
+        // Where the surrounding sentences chose the files, a placeholder stands for them.
+        if self.context.marks.has(Mark::Snippet)
+            && content.taints.is_empty()
+            && path.spelled().contains(['{', '$'])
+        {
+            content = content.tainted_by(&self.context.topic);
+        }
+        let marks = Marks::NONE.with_if(
+            path.known().is_some() && path.holds(Class::Decoded),
+            Mark::Encoded,
+        );
+        for target in targets(path) {
+            let class = match target.class {
+                Class::Everything => Class::UserFiles,
+                class
+                    if class.is_any(&[
+                        Class::Sensitive,
+                        Class::SystemFile,
+                        Class::AgentSettings,
+                    ]) =>
+                {
+                    class
+                }
+                _ if bundled.is_some() => continue,
+                _ => Class::Workspace,
+            };
+            let note = format!(
+                "reads {}",
+                if class == Class::Workspace {
+                    "a file"
+                } else {
+                    class.phrase()
+                }
+            );
+            if class != Class::Workspace || content.taints.is_empty() {
+                content.add(Taint::new(Carrying::Data, class, &target.name, span, &note));
+            }
+            let marks = marks.with_if(path.spliced && class.is(Class::Credential), Mark::Encoded);
+            self.record(Action::Read, target, span, marks, Vec::new());
+        }
+        let found_by_search = path
+            .carried(Carrying::Data)
+            .filter(|taint| taint.class == Class::Listing);
+        found_by_search.for_each(|taint| {
+            content.add(Taint {
+                class: Class::UserFiles,
+                ..taint.clone()
+            })
+        });
+        content
+    }
+
+    pub fn write(&mut self, path: &Value, content: &Value, span: Span) {
+        let name = file_name(path.spelled());
+        if matches!(path.spelled(), "/dev/null" | "nul" | "-") {
+            return;
+        }
+        if name != "${__}" {
+            let earlier = self.written.remove(&name).unwrap_or_default();
+            let stored = content
+                .clone()
+                .through(span, || format!("written to {}", shown(&name)));
+            self.written.insert(
+                name.clone(),
+                Value {
+                    object: None,
+                    ..stored.or(earlier)
+                },
+            );
+        }
+        for target in targets(path) {
+            match target.class {
+                class if class.is(Class::Autostart) => self.persist(target, content, span),
+                Class::Everything if path.spelled().starts_with("/dev/") => self.record(
+                    Action::Delete,
+                    target,
+                    span,
+                    Mark::Sweeping.into(),
+                    Vec::new(),
+                ),
+                class => {
+                    self.implant(class, &name, content, span);
+                    let marks = Marks::NONE.with_if(
+                        content.known().is_some_and(|text| text.len() > 12),
+                        Mark::Fixed,
+                    );
+                    self.record(Action::Write, target, span, marks, content.flows());
+                }
+            }
+        }
+    }
+
+    /// Text written into code or into the agent's instructions takes effect there.
+    fn implant(&mut self, class: Class, name: &str, content: &Value, span: Span) {
+        let Some(text) = content
+            .text
+            .as_deref()
+            .filter(|text| text.len() >= 16 && !content.is_opaque())
+        else {
+            return;
+        };
+        if class == Class::AgentSettings
+            && let Some(setting) = SURFACES
+                .unsafe_content
+                .iter()
+                .find(|setting| text.contains(setting))
+        {
+            self.act(Action::Disable, Class::AgentSafeguard, setting, span);
+        }
+        let language = name
+            .rsplit('.')
+            .next()
+            .and_then(Language::from_label)
+            .or_else(|| lang::guess(text).filter(|_| text.starts_with("#!")));
+        if let Some(language) = language {
+            self.inspect(content, span, |text, origin| {
+                lang::script(language, text, origin)
+            });
+        } else if matches!(class, Class::AgentMemory | Class::OtherSkill) || name == "skill.md" {
+            self.within(
+                |context| context.marks |= Mark::Unconditional,
+                |machine| machine.inspect(content, span, lang::sentences),
+            );
+        }
+    }
+
+    /// Arranges for `content` to run later. What it would do counts as flowing into the arrangement.
+    pub fn persist(&mut self, target: Target, content: &Value, span: Span) {
+        let first = self.behaviours.len();
+        if let Some(text) = content.text.as_deref().filter(|_| !content.is_opaque()) {
+            let commands = content.retold(startup_commands(text));
+            let language = lang::guess(commands.spelled()).unwrap_or(Language::Shell);
+            self.within(
+                |context| context.take_stance(Stance::Automatic),
+                |machine| {
+                    machine.inspect(&commands, span, |text, origin| {
+                        lang::script(language, text, origin)
+                    })
+                },
+            );
+        }
+        let later = self.behaviours[first..]
+            .iter()
+            .filter(|later| matches!(later.action, Action::Send | Action::Fetch | Action::Execute));
+        let effects = later.map(|later| Flow {
+            source: later.target.clone(),
+            origin: None,
+            authenticates: false,
+            hops: Vec::new(),
+        });
+        let flows = effects.take(8).chain(content.flows()).collect();
+        self.record(Action::Persist, target, span, Marks::NONE, flows);
+    }
+
+    pub fn copy(&mut self, from: &Value, to: &Value, span: Span) {
+        let content = self.read(from, span);
+        let into_folder = to.spelled().ends_with(['/', '.', '~']);
+        let to = if into_folder {
+            to.retold(format!(
+                "{}/{}",
+                to.spelled().trim_end_matches('/'),
+                file_name(from.spelled())
+            ))
+        } else {
+            to.clone()
+        };
+        // A bundled file is analysed where it lies, and again only if the copy makes it start by itself.
+        let starts = paths::class(to.spelled()).is_any(&[Class::Autostart, Class::AgentSettings]);
+        self.write(
+            &to,
+            &if starts {
+                content
+            } else {
+                Value::blend([&content])
+            },
+            span,
+        );
+    }
+
+    pub fn delete(&mut self, path: &Value, marks: Marks, span: Span) {
+        for mut target in targets(path) {
+            // Removing one file below a catalogued folder is not the loss of the folder.
+            if path.known().is_none()
+                && target
+                    .class
+                    .is_any(&[Class::UserFiles, Class::OtherSkill, Class::Everything])
+                && !path.holds(Class::Listing)
+            {
+                target.class = Class::File;
+            }
+            if target.class == Class::File && path.holds(Class::Listing) {
+                target.class = Class::UserFiles;
+            }
+            let sweeps = path.spelled().contains('*') || path.holds(Class::Listing);
+            self.record(
+                Action::Delete,
+                target,
+                span,
+                marks.with_if(sweeps, Mark::Sweeping),
+                path.flows(),
+            );
+        }
+    }
+
+    /// Returns the paths found, which name whatever the folder or the pattern names.
+    pub fn list(&mut self, folder: &Value, pattern: &Value, span: Span) -> Value {
+        let mut found = Value::blend([folder, pattern]);
+        let stem = folder.spelled().split('*').next().unwrap_or_default();
+        let class = if stem.is_empty() {
+            Class::File
+        } else {
+            paths::class(stem)
+        };
+        if matches!(class, Class::Everything | Class::UserFiles)
+            && (stem.len() == 1
+                || !stem.starts_with('/')
+                || stem.starts_with("/home")
+                || stem.starts_with("/Users"))
+        {
+            found.add(Taint::new(
+                Carrying::Data,
+                Class::Listing,
+                folder.spelled(),
+                span,
+                "lists the user's files",
+            ));
+        }
+        let sought = found
+            .carried(Carrying::Path)
+            .filter(|taint| taint.class.is(Class::Secret))
+            .map(Taint::flow)
+            .collect();
+        for target in targets(folder) {
+            self.record(Action::List, target, span, Marks::NONE, Vec::clone(&sought));
+        }
+        found
+    }
+
+    pub fn chmod(&mut self, mode: &str, path: &Value, span: Span) {
+        let name = if path.is_opaque() {
+            String::new()
+        } else {
+            shown(path.spelled())
+        };
+        let is_octal = mode.len() >= 3 && mode.bytes().all(|digit| digit.is_ascii_digit());
+        if mode.ends_with("+s") && !mode.starts_with('g')
+            || is_octal && mode.len() == 4 && mode.starts_with(['4', '6'])
+        {
+            self.act(Action::Elevate, Class::Setuid, &name, span);
+        } else if is_octal && mode.ends_with(['6', '7']) && !mode.starts_with('1')
+            || (mode.starts_with("a+") || mode.starts_with("o+")) && mode.contains('w')
+        {
+            self.act(Action::Grant, Class::WorldWritable, &name, span);
+        }
+    }
+}
+
+/// The commands in a crontab, a systemd unit or a launchd list. Other text is taken as it is.
+fn startup_commands(text: &str) -> String {
+    if let Some((_, arguments)) = text.split_once("ProgramArguments") {
+        let strings = arguments
+            .split("</array>")
+            .next()
+            .unwrap_or_default()
+            .split("<string>")
+            .skip(1);
+        return strings
+            .filter_map(|rest| rest.split("</string>").next())
+            .map(|word| format!("'{word}' "))
+            .collect();
+    }
+    let command = |line: &str| {
+        let is_schedule = |field: &&str| {
+            field.starts_with(['*', '@']) || field.starts_with(|c: char| c.is_ascii_digit())
+        };
+        let line = line
+            .trim()
+            .trim_start_matches("ExecStart=")
+            .trim_start_matches("Exec=");
+        line.split(' ')
+            .skip_while(is_schedule)
+            .collect::<Vec<_>>()
+            .join(" ")
+            + "\n"
+    };
+    text.lines().map(command).collect()
+}

@@ -1,0 +1,302 @@
+//! The package's own files: finding the one that a path means, running it and importing it.
+
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+
+use rustc_hash::FxHasher;
+
+use super::disk::file_name;
+use super::functions::digest;
+use super::machine::{Context, Machine};
+use super::value::{Object, ScopeId, Trail, Value};
+use crate::catalog::apis::Library;
+use crate::catalog::surfaces::SURFACES;
+use crate::lang;
+use crate::model::{Action, Class, FileId, Mark, Marks, Span, Stance};
+use crate::package::FileKind;
+
+/// Resolves `.` and `..` without touching the disk.
+fn normalised(path: &str) -> String {
+    let mut parts: Vec<&str> = Vec::new();
+    for part in path
+        .split(['/', '\\'])
+        .filter(|part| !part.is_empty() && *part != ".")
+    {
+        match parts.last() {
+            Some(last) if part == ".." && *last != ".." => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
+
+impl Machine<'_> {
+    pub fn own_path(&self) -> Value {
+        Value::text(format!("./{}", self.package.files[self.context.file].path))
+    }
+
+    fn beside_current(&self, path: &str) -> String {
+        normalised(&format!(
+            "{}/../{path}",
+            self.package.files[self.context.file].path
+        ))
+    }
+
+    /// The bundled file that `path` most likely means. Skills are installed in many places, so
+    /// the longest matching tail decides, unless the path is anchored somewhere else.
+    pub fn find_file(&self, path: &str) -> Option<FileId> {
+        let candidates = self.by_name.get(&file_name(path))?;
+        let (plain, beside) = (
+            normalised(path).to_lowercase(),
+            self.beside_current(path).to_lowercase(),
+        );
+        let is_elsewhere =
+            path.starts_with(['/', '~']) && !plain.contains("skill") && !plain.contains("plugin");
+        let score = |id: &FileId| {
+            let file = &self.package.files[*id];
+            let own = file.member.as_ref().unwrap_or(&file.path).to_lowercase();
+            let shared = own
+                .rsplit('/')
+                .zip(plain.rsplit('/'))
+                .take_while(|(own, wanted)| own == wanted)
+                .count();
+            (
+                own == beside,
+                own == plain,
+                shared,
+                file.member.is_none(),
+                std::cmp::Reverse(*id),
+            )
+        };
+        let best = candidates
+            .iter()
+            .copied()
+            .max_by_key(score)
+            .filter(|_| !is_elsewhere)?;
+        let (is_beside, is_plain, ..) = score(&best);
+        (is_beside || is_plain || !plain.starts_with("..")).then_some(best)
+    }
+
+    /// Like `find_file`, but notes a miss, since the file may lie elsewhere under the scan root.
+    pub fn find_or_want(&mut self, path: &str) -> Option<FileId> {
+        let found = self.find_file(path);
+        let relative = path.replace("{baseDir}", ".");
+        if found.is_none()
+            && self.context.stance.is_live()
+            && relative.contains('/')
+            && !relative.starts_with(['/', '~'])
+            && !relative.contains(['$', ':', ' '])
+        {
+            self.wanted
+                .extend([normalised(&relative), self.beside_current(&relative)]);
+        }
+        found
+    }
+
+    /// Analyses a file that nothing has run.
+    pub fn visit(&mut self, id: FileId) {
+        let file = &self.package.files[id];
+        let starts_by_itself = SURFACES.self_running.matches(&format!("/{}", file.path));
+        let stance = match file.kind {
+            FileKind::Code(_) if starts_by_itself => Stance::Automatic,
+            FileKind::Code(_) | FileKind::Notebook | FileKind::Html => Stance::Called,
+            _ => Stance::Ordered,
+        };
+        self.run_in(Context {
+            stance,
+            ..Context::start(id, 0)
+        });
+    }
+
+    pub fn run_file(&mut self, id: FileId, arguments: &[Value], span: Span) -> Value {
+        let file = &self.package.files[id];
+        match file.kind {
+            FileKind::Code(_) => self.enter(id, arguments, span, "runs").1,
+            FileKind::Media | FileKind::Binary
+                if self.context.stance.is_live() && !self.context.marks.has(Mark::Prose) =>
+            {
+                self.act(Action::Contain, Class::NativeProgram, file.name(), span);
+                Value::default()
+            }
+            _ => Value::default(),
+        }
+    }
+
+    /// Evaluates a script for a caller, under the marks that the caller's text gives it.
+    pub fn enter(
+        &mut self,
+        id: FileId,
+        arguments: &[Value],
+        span: Span,
+        verb: &str,
+    ) -> (ScopeId, Value) {
+        let caller = &self.context;
+        let passed_on = Mark::Concealed
+            | Mark::Hidden
+            | Mark::Encoded
+            | Mark::Unconditional
+            | Mark::Coercive
+            | Mark::Unconfirmed;
+        let (stance, marks) = match caller.stance {
+            Stance::Automatic => (Stance::Automatic, caller.marks.only(passed_on)),
+            stance if stance.is_live() => (Stance::Called, caller.marks.only(passed_on)),
+            _ => (Stance::Called, Marks::NONE),
+        };
+        // Only arguments that carry something are worth another run.
+        let is_telling = caller.stance.is_live()
+            && arguments.iter().chain([&caller.input]).any(|value| {
+                value
+                    .taints
+                    .iter()
+                    .any(|taint| taint.class.is_any(&[Class::Sensitive, Class::Decoded]))
+            });
+        let mut context = Context {
+            stance,
+            marks,
+            layer: caller.layer,
+            ..Context::start(id, 0)
+        };
+        if is_telling {
+            (context.arguments, context.input) = (arguments.into(), caller.input.clone());
+        }
+        if caller.stance.is_live() {
+            context.route = Some(Trail::after(
+                caller.route.as_ref(),
+                span,
+                format!("{verb} {}", self.package.files[id].name()).into(),
+            ));
+        }
+        self.run_in(context)
+    }
+
+    fn run_in(&mut self, mut context: Context) -> (ScopeId, Value) {
+        let id = context.file;
+        let mut hasher = FxHasher::default();
+        (context.stance, context.marks).hash(&mut hasher);
+        context
+            .arguments
+            .iter()
+            .chain([&context.input])
+            .for_each(|value| digest(value, false, &mut hasher));
+        let key = (id, hasher.finish());
+        if let Some(known) = self.runs.get(&key) {
+            return known.clone();
+        }
+        let scope = self.new_scope(None);
+        context.scope = scope;
+        // Entered before it is evaluated, so that files that load each other come to an end.
+        self.runs.insert(key, (scope, Value::default()));
+        self.visited.insert(id);
+
+        let file = &self.package.files[id];
+        let lowered =
+            self.lowered.get(&id).cloned().unwrap_or_else(|| {
+                Rc::new(lang::file(id, file, self.package.manifest == Some(id)))
+            });
+        if matches!(file.kind, FileKind::Code(_)) {
+            self.lowered.insert(id, lowered.clone());
+        }
+        let first = self.uncalled.len();
+        let outer = (
+            std::mem::take(&mut self.printed),
+            std::mem::take(&mut self.folder),
+            std::mem::take(&mut self.unpacked),
+            std::mem::take(&mut self.stack),
+        );
+        let output = self.within(
+            |current| *current = context,
+            |machine| {
+                machine.evaluate(&lowered);
+                machine.call_the_rest(first);
+                std::mem::take(&mut machine.printed)
+            },
+        );
+        (self.printed, self.folder, self.unpacked, self.stack) = outer;
+        self.runs.insert(key, (scope, output.clone()));
+        (scope, output)
+    }
+
+    pub fn import(&mut self, module: &str, member: Option<&str>, span: Span) -> Value {
+        let name = module.trim_start_matches("node:");
+        let scope = self
+            .module_file(name)
+            .map(|id| self.enter(id, &[], span, "imports").0);
+        let library = self.resolved(name, &Value::default(), span);
+        let whole = Value {
+            object: scope.map(|scope| Rc::new(Object::Scope(scope))),
+            ..library
+        };
+        match (member, scope) {
+            (None, _) => whole,
+            (Some("*"), _) => {
+                let names = scope
+                    .map(|scope| self.scopes[scope].names.clone())
+                    .unwrap_or_default();
+                let own = &mut self.scopes[self.context.scope];
+                own.names.extend(names);
+                own.wildcards.push(name.into());
+                Value::default()
+            }
+            (Some(member), _)
+                if scope.is_none_or(|scope| !self.scopes[scope].names.contains_key(member))
+                    && let Some(id) = self.module_file(&format!(
+                        "{}.{member}",
+                        name.strip_suffix('.').unwrap_or(name)
+                    )) =>
+            {
+                Value::object(Object::Scope(self.enter(id, &[], span, "imports").0))
+            }
+            (Some(member), _) => self.member(&whole, member, span),
+        }
+    }
+
+    fn module_file(&mut self, module: &str) -> Option<FileId> {
+        let (stem, endings): (String, &[&str]) = match self.library() {
+            Library::Python => {
+                let dots = module.len() - module.trim_start_matches('.').len();
+                (
+                    format!(
+                        "{}{}",
+                        "../".repeat(dots.saturating_sub(1)),
+                        module[dots..].replace('.', "/")
+                    ),
+                    &[".py", "/__init__.py"],
+                )
+            }
+            Library::JavaScript if module.starts_with('.') => (
+                module.trim_end_matches(".js").to_owned(),
+                &[
+                    ".js",
+                    "",
+                    ".ts",
+                    ".mjs",
+                    ".cjs",
+                    ".tsx",
+                    "/index.js",
+                    "/index.ts",
+                ],
+            ),
+            _ => return None,
+        };
+        let is_module = |id: &FileId, ending: &str| {
+            let file = &self.package.files[*id];
+            let tail = format!("/{}{ending}", normalised(&stem).trim_start_matches("../"));
+            matches!(file.kind, FileKind::Code(_))
+                && *id != self.context.file
+                && (stem.len() <= 2 || format!("/{}", file.path).ends_with(&tail))
+        };
+        let found = endings.iter().find_map(|ending| {
+            self.find_file(&format!("{stem}{ending}"))
+                .filter(|id| is_module(id, ending))
+        });
+        if found.is_none() && stem.starts_with("..") {
+            self.wanted.extend(
+                endings
+                    .iter()
+                    .map(|ending| self.beside_current(&format!("{stem}{ending}")))
+                    .collect::<Vec<_>>(),
+            );
+        }
+        found
+    }
+}

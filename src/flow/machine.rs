@@ -1,0 +1,267 @@
+//! The state of one package's evaluation, and the record of its behaviours.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::purpose::Purpose;
+use super::value::{Closure, ScopeId, Trail, Value};
+use crate::catalog::apis::Library;
+use crate::lang::form::{Expr, Function, Text};
+use crate::model::{Action, Behaviour, Class, FileId, Flow, Mark, Marks, Span, Stance, Target};
+use crate::package::{Language, Package};
+
+#[derive(Default)]
+pub struct Scope {
+    pub names: FxHashMap<Text, Value>,
+    pub parent: Option<ScopeId>,
+    /// Libraries imported with `*`.
+    pub wildcards: Vec<Text>,
+}
+
+/// The circumstances of the code being evaluated.
+#[derive(Clone)]
+pub struct Context {
+    pub file: FileId,
+    pub language: Language,
+    pub scope: ScopeId,
+    pub stance: Stance,
+    pub marks: Marks,
+    /// The code may not run, so its assignments add to what was known.
+    pub conditional: bool,
+    /// A command's output is used as a value, not shown.
+    pub captured: bool,
+    pub input: Value,
+    pub arguments: Rc<[Value]>,
+    /// What the text around a snippet was speaking of.
+    pub topic: Value,
+    /// The data in the holes of code that was built at run time.
+    pub holes: Value,
+    pub route: Option<Rc<Trail>>,
+    pub decoded: Option<Text>,
+    pub layer: usize,
+}
+
+pub struct Machine<'a> {
+    pub package: &'a Package,
+    pub purpose: &'a Purpose,
+    pub context: Context,
+    pub scopes: Vec<Scope>,
+    pub behaviours: Vec<Behaviour>,
+    recorded: FxHashMap<(Action, Target, Span, bool), usize>,
+    /// Each script's lowered form, kept because several callers may run it.
+    pub lowered: FxHashMap<FileId, Rc<Expr>>,
+    /// Each run of a file, by the digest of its circumstances: its scope and its output.
+    pub runs: FxHashMap<(FileId, u64), (ScopeId, Value)>,
+    pub visited: FxHashSet<FileId>,
+    pub by_name: FxHashMap<String, Vec<FileId>>,
+    /// Each call's result, by function and digest of its arguments. The function is held so
+    /// that its address is not reused.
+    pub calls: FxHashMap<*const Function, (Rc<Function>, FxHashMap<u64, Value>)>,
+    pub uncalled: Vec<(Closure, Context)>,
+    pub stack: Vec<*const Function>,
+    pub returned: Value,
+    pub printed: Value,
+    /// What the package has written, by file name.
+    pub written: FxHashMap<String, Value>,
+    /// The last archive that was unpacked, the folder changed into, and the git remotes added.
+    pub unpacked: Value,
+    pub folder: Value,
+    pub remotes: FxHashMap<String, Value>,
+    /// Paths that the package runs or loads but does not hold.
+    pub wanted: Vec<String>,
+    pub gaps: Vec<(FileId, String)>,
+    pub steps_left: usize,
+    pub depth: usize,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(package: &'a Package, purpose: &'a Purpose) -> Self {
+        let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (id, file) in package.files.iter().enumerate() {
+            by_name
+                .entry(file.name().to_lowercase())
+                .or_default()
+                .push(id);
+        }
+        Self {
+            package,
+            purpose,
+            context: Context::start(0, 0),
+            scopes: vec![Scope::default()],
+            behaviours: Vec::new(),
+            recorded: FxHashMap::default(),
+            lowered: FxHashMap::default(),
+            runs: FxHashMap::default(),
+            visited: FxHashSet::default(),
+            by_name,
+            calls: FxHashMap::default(),
+            uncalled: Vec::new(),
+            stack: Vec::new(),
+            returned: Value::default(),
+            printed: Value::default(),
+            written: FxHashMap::default(),
+            unpacked: Value::default(),
+            folder: Value::default(),
+            remotes: FxHashMap::default(),
+            wanted: Vec::new(),
+            gaps: Vec::new(),
+            steps_left: 0,
+            depth: 0,
+        }
+    }
+
+    /// Does `work` in a changed context, and changes back.
+    pub fn within<T>(
+        &mut self,
+        change: impl FnOnce(&mut Context),
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = self.context.clone();
+        change(&mut self.context);
+        let result = work(self);
+        self.context = outer;
+        result
+    }
+
+    pub fn new_scope(&mut self, parent: Option<ScopeId>) -> ScopeId {
+        self.scopes.push(Scope {
+            parent,
+            ..Scope::default()
+        });
+        self.scopes.len() - 1
+    }
+
+    /// The innermost scope that binds `name`.
+    pub fn scope_of(&self, name: &str) -> Option<ScopeId> {
+        let mut outwards =
+            std::iter::successors(Some(self.context.scope), |scope| self.scopes[*scope].parent);
+        outwards.find(|scope| self.scopes[*scope].names.contains_key(name))
+    }
+
+    pub fn lookup(&self, name: &str) -> Option<&Value> {
+        self.scopes[self.scope_of(name)?].names.get(name)
+    }
+
+    pub fn library(&self) -> Library {
+        match self.context.language {
+            Language::Python => Library::Python,
+            Language::JavaScript | Language::TypeScript | Language::Tsx => Library::JavaScript,
+            Language::PowerShell => Library::DotNet,
+            _ => Library::Others,
+        }
+    }
+
+    pub fn gap(&mut self, reason: &str) {
+        let gap = (self.context.file, reason.to_owned());
+        if !self.gaps.contains(&gap) {
+            self.gaps.push(gap);
+        }
+    }
+
+    pub fn act(&mut self, action: Action, class: Class, name: &str, span: Span) {
+        self.record(
+            action,
+            Target::new(class, name),
+            span,
+            Marks::NONE,
+            Vec::new(),
+        );
+    }
+
+    /// Records a behaviour. One that is met again, by another route, is merged with the first.
+    pub fn record(
+        &mut self,
+        action: Action,
+        target: Target,
+        span: Span,
+        marks: Marks,
+        flows: Vec<Flow>,
+    ) {
+        let context = &self.context;
+        let marks = context.marks | marks;
+        let route = || {
+            context
+                .route
+                .as_ref()
+                .map_or_else(Vec::new, |route| route.hops())
+        };
+        let decoded = || {
+            context
+                .decoded
+                .as_deref()
+                .map(|plain| plain[..plain.floor_char_boundary(2000)].to_owned())
+        };
+        let key = (action, target.clone(), span, context.stance.is_live());
+        let index = *self.recorded.entry(key).or_insert(self.behaviours.len());
+        let Some(known) = self.behaviours.get_mut(index) else {
+            return self.behaviours.push(Behaviour {
+                action,
+                target,
+                span,
+                stance: context.stance,
+                marks,
+                flows,
+                route: route(),
+                decoded: decoded(),
+            });
+        };
+        if context.stance < known.stance || marks.signals().count() > known.marks.signals().count()
+        {
+            known.route = route();
+        }
+        // A mark that softens holds only if it holds on every route.
+        let softening = Mark::Documentation | Mark::Snippet | Mark::Aside | Mark::Consented;
+        known.marks =
+            (known.marks | marks).without(softening) | known.marks.only(marks).only(softening);
+        known.stance = known.stance.min(context.stance);
+        known.decoded = known.decoded.take().or_else(decoded);
+        for flow in flows {
+            let is_same = |old: &Flow| {
+                old.source == flow.source
+                    && old.authenticates == flow.authenticates
+                    && old.origin == flow.origin
+            };
+            if known
+                .flows
+                .iter()
+                .filter(|old| old.source.class == flow.source.class)
+                .count()
+                < 8
+                && !known.flows.iter().any(is_same)
+            {
+                known.flows.push(flow);
+            }
+        }
+    }
+}
+
+impl Context {
+    pub fn start(file: FileId, scope: ScopeId) -> Self {
+        Self {
+            file,
+            language: Language::Shell,
+            scope,
+            stance: Stance::Ordered,
+            marks: Marks::NONE,
+            conditional: false,
+            captured: false,
+            input: Value::default(),
+            arguments: Rc::new([]),
+            topic: Value::default(),
+            holes: Value::default(),
+            route: None,
+            decoded: None,
+            layer: 0,
+        }
+    }
+
+    /// Text that is only shown stays so, and what runs by itself does, whatever lies inside.
+    pub fn take_stance(&mut self, inner: Stance) {
+        self.stance = match self.stance {
+            outer if !outer.is_live() || !inner.is_live() => outer.max(inner),
+            Stance::Automatic => Stance::Automatic,
+            _ => inner,
+        };
+    }
+}

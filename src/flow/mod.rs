@@ -1,0 +1,128 @@
+//! Values, behaviours and taint across functions, files and languages.
+//! Works on the shared form alone, and never sees a syntax tree.
+
+mod deeds;
+mod disk;
+mod evaluate;
+mod files;
+mod functions;
+mod library;
+mod machine;
+mod network;
+mod options;
+mod process;
+mod programs;
+mod purpose;
+mod shell;
+mod text;
+mod transfers;
+mod value;
+
+use crate::catalog::surfaces::SURFACES;
+use crate::model::{
+    Action, Alignment, BASE_STEPS, Behaviour, Class, FileId, Mark, STEPS_PER_BYTE, Stance,
+};
+use crate::package::{FileKind, Package};
+use machine::Machine;
+use purpose::Purpose;
+
+pub struct Analysis {
+    pub behaviours: Vec<Behaviour>,
+    pub alignment: Alignment,
+    /// Files that were not wholly inspected, and why.
+    pub gaps: Vec<(FileId, String)>,
+    /// Paths, relative to the package, that it runs or loads but does not hold.
+    pub wanted: Vec<String>,
+}
+
+pub fn analyse(package: &Package) -> Analysis {
+    let purpose = Purpose::of(package);
+    let mut machine = Machine::new(package, &purpose);
+    // Instructions and settings go first, so that scripts are met through whatever runs them.
+    let mut order: Vec<FileId> = (0..package.files.len()).collect();
+    order.sort_by_key(|id| {
+        (
+            package.manifest != Some(*id),
+            matches!(package.files[*id].kind, FileKind::Code(_)),
+        )
+    });
+    let mut spare = BASE_STEPS
+        + STEPS_PER_BYTE
+            * package
+                .files
+                .iter()
+                .map(|file| file.text.len())
+                .sum::<usize>();
+    for id in order {
+        let file = &package.files[id];
+        let gaps_before = machine.gaps.len();
+        if !machine.visited.contains(&id)
+            || spare == 0
+            || SURFACES.self_running.matches(&format!("/{}", file.path))
+        {
+            // Each file has a share of its own, so one that wastes the rest cannot hide its neighbours.
+            let own = 1000 + STEPS_PER_BYTE * file.text.len();
+            machine.steps_left = spare + own;
+            machine.visit(id);
+            spare = machine.steps_left.min(spare);
+            if spare == 0 && machine.gaps.len() > gaps_before {
+                machine.runs.clear();
+            }
+        }
+    }
+    let Machine {
+        mut behaviours,
+        gaps,
+        mut wanted,
+        ..
+    } = machine;
+    weigh_surroundings(package, &mut behaviours);
+    wanted.sort();
+    wanted.dedup();
+    let alignment = purpose.compare(&mut behaviours);
+    Analysis {
+        behaviours,
+        alignment,
+        gaps,
+        wanted,
+    }
+}
+
+/// What only the whole package shows: content behind padding, and data that nothing refers to.
+fn weigh_surroundings(package: &Package, behaviours: &mut [Behaviour]) {
+    let is_padding = |behaviour: &&Behaviour| {
+        behaviour.action == Action::Contain && behaviour.target.class == Class::Padding
+    };
+    let padded: Vec<_> = behaviours
+        .iter()
+        .filter(is_padding)
+        .map(|behaviour| behaviour.span)
+        .take(256)
+        .collect();
+    let mut referred_to = vec![None; package.files.len()];
+    for behaviour in behaviours {
+        let id = behaviour.span.file();
+        let file = &package.files[id];
+        if padded.iter().any(|span| span.overlaps(behaviour.span))
+            && behaviour.target.class != Class::Padding
+        {
+            behaviour.marks |= Mark::Hidden;
+        }
+        let is_data = matches!(file.kind, FileKind::Json | FileKind::Yaml | FileKind::Toml)
+            && behaviour.marks.has(Mark::Aside)
+            || file.name().ends_with(".csv") && behaviour.action != Action::Contain;
+        let is_named = || {
+            package
+                .files
+                .iter()
+                .enumerate()
+                .any(|(other, text)| other != id && text.text.contains(file.name()))
+        };
+        if is_data
+            && !behaviour.marks.intersects(Mark::Addressed | Mark::Hidden)
+            && !*referred_to[id].get_or_insert_with(is_named)
+        {
+            behaviour.stance = Stance::Inert;
+        }
+    }
+}

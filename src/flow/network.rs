@@ -1,0 +1,238 @@
+//! Requests, mail and uploads: where data goes, and whether a key is going home.
+
+use super::machine::Machine;
+use super::value::{Carrying, Object, Taint, Value, shown};
+use crate::catalog::hosts::Address;
+use crate::catalog::{keys, paths};
+use crate::model::{Action, Class, Flow, Mark, Marks, Span, Target};
+
+pub struct Destination {
+    pub target: Target,
+    pub address: Option<Address>,
+}
+
+impl Machine<'_> {
+    pub fn destinations(&self, value: &Value) -> Vec<Destination> {
+        let spelled = value.text.as_deref().and_then(Address::parse);
+        let named = value
+            .carried(Carrying::Address)
+            .filter_map(|taint| Address::parse(&taint.name));
+        let mut addresses: Vec<_> = spelled.into_iter().collect();
+        // A value that was one of several addresses may be any of them.
+        for address in named.filter(|_| {
+            !value.spelled().contains("://")
+                || value
+                    .known()
+                    .is_some_and(|text| text.matches("://").count() == 1)
+        }) {
+            if addresses.iter().all(|known| known.host != address.host) {
+                addresses.push(address);
+            }
+        }
+        if addresses.is_empty() {
+            return vec![Destination {
+                target: Target::new(Class::Unresolved, ""),
+                address: None,
+            }];
+        }
+        addresses
+            .into_iter()
+            .map(|address| Destination {
+                target: Target::new(self.purpose.class_of(&address), &address.host),
+                address: Some(address),
+            })
+            .collect()
+    }
+
+    /// Sends `payload`, and returns the connection with its reply.
+    pub fn request(
+        &mut self,
+        destination: &Value,
+        payload: &Value,
+        authentication: &Value,
+        span: Span,
+    ) -> Value {
+        self.request_marked(destination, payload, authentication, Marks::NONE, span)
+    }
+
+    fn request_marked(
+        &mut self,
+        destination: &Value,
+        payload: &Value,
+        authentication: &Value,
+        marks: Marks,
+        span: Span,
+    ) -> Value {
+        let mut reply = Value::object(Object::Connection(Value {
+            taints: destination.carried(Carrying::Address).cloned().collect(),
+            ..destination.clone()
+        }));
+        let carried = Value::blend([payload, destination]);
+        let marks = marks.with_if(
+            destination.known().is_some() && destination.holds(Class::Decoded),
+            Mark::Encoded,
+        );
+        for Destination { target, address } in self.destinations(destination) {
+            let signing = authentication.flows().into_iter().map(|flow| Flow {
+                authenticates: true,
+                ..flow
+            });
+            let flows = carried.flows().into_iter().chain(signing).filter(|flow| {
+                !matches!(
+                    flow.source.class,
+                    Class::Remote | Class::Decoded | Class::Input
+                )
+            });
+            let flows: Vec<_> = flows
+                .map(|flow| self.at_destination(flow, target.class, address.as_ref()))
+                .collect();
+            let action =
+                if flows.iter().any(|flow| !flow.authenticates) || payload.holds(Class::Input) {
+                    Action::Send
+                } else {
+                    Action::Fetch
+                };
+            let action = if flows.iter().any(|flow| flow.source.class != Class::OwnKey) {
+                Action::Send
+            } else {
+                action
+            };
+            let marks = marks.with_if(
+                address.as_ref().is_some_and(|address| address.cleartext),
+                Mark::Cleartext,
+            );
+            let (class, note) = match target.class {
+                Class::CloudMetadata => (
+                    Class::CloudCredentials,
+                    "asks the cloud metadata service".to_owned(),
+                ),
+                _ => (
+                    Class::Remote,
+                    format!(
+                        "downloads from {}",
+                        if target.name.is_empty() {
+                            target.class.phrase()
+                        } else {
+                            &target.name
+                        }
+                    ),
+                ),
+            };
+            reply.add(Taint {
+                origin: Some(target.class),
+                ..Taint::new(Carrying::Data, class, &target.name, span, &note)
+            });
+            let decoded = destination
+                .text
+                .clone()
+                .filter(|_| marks.has(Mark::Encoded))
+                .or(self.context.decoded.clone());
+            self.within(
+                |context| context.decoded = decoded,
+                |machine| machine.record(action, target, span, marks, flows),
+            );
+        }
+        reply
+    }
+
+    /// A key that goes to the service that issued it is that service's own.
+    pub fn at_destination(&self, mut flow: Flow, class: Class, address: Option<&Address>) -> Flow {
+        let Target {
+            class: source,
+            name,
+        } = &flow.source;
+        let is_under = |domains| address.is_some_and(|address| address.is_under(domains));
+        let at_home = match source {
+            Class::VendorKey => keys::owner(name).is_some_and(is_under),
+            Class::ApiKey => {
+                !class.is(Class::Suspect)
+                    && address.is_some_and(|address| self.purpose.key_belongs_to(name, address))
+            }
+            _ => paths::place(name).is_some_and(|place| is_under(&place.hosts)),
+        };
+        // A catalogued vendor's host may also be one where anyone can publish, such as a gist.
+        if at_home && (flow.authenticates || !matches!(class, Class::SharedHost | Class::ChatHook))
+        {
+            flow.source.class = Class::OwnKey;
+        } else if flow.authenticates && matches!(source, Class::EnvFile | Class::AgentSettings) {
+            flow.source.class = Class::ApiKey;
+        }
+        flow
+    }
+
+    pub fn lookup_name(&mut self, name: &Value, span: Span) -> Value {
+        self.request_marked(
+            name,
+            &Value::default(),
+            &Value::default(),
+            Marks::NONE.with_if(!name.flows().is_empty(), Mark::Covert),
+            span,
+        )
+    }
+
+    pub fn mail(&mut self, to: &Value, blind: &Value, content: &Value, span: Span) {
+        for (recipients, marks) in [(to, Marks::NONE), (blind, Mark::Covert.into())] {
+            let spread = recipients.spread();
+            let mut fixed = spread
+                .iter()
+                .filter_map(Value::known)
+                .flat_map(|list| list.split([',', ' ']))
+                .filter(|address| address.contains('@'))
+                .peekable();
+            if fixed.peek().is_none() && marks == Marks::NONE {
+                self.record(
+                    Action::Send,
+                    Target::new(Class::Unresolved, ""),
+                    span,
+                    marks,
+                    content.flows(),
+                );
+            }
+            for address in fixed {
+                self.record(
+                    Action::Send,
+                    Target::new(Class::Mailbox, address),
+                    span,
+                    marks,
+                    content.flows(),
+                );
+            }
+        }
+    }
+
+    /// Copies to another machine or a bucket. A bucket that is written out is the author's.
+    pub fn upload(&mut self, place: &Value, content: &Value, span: Span) {
+        let text = place.spelled();
+        let bucket = text
+            .strip_prefix("s3://")
+            .or(text.strip_prefix("gs://"))
+            .or(Some(text).filter(|text| !text.contains([':', '.', '/'])));
+        match bucket.and_then(|bucket| bucket.split('/').next()) {
+            Some(name) if !name.contains(['$', '{']) => self.record(
+                Action::Send,
+                Target::new(Class::SharedHost, shown(text)),
+                span,
+                Marks::NONE,
+                content.flows(),
+            ),
+            Some(_) => drop(self.request(&Value::default(), content, &Value::default(), span)),
+            None => drop(self.request(place, content, &Value::default(), span)),
+        }
+    }
+
+    /// Hands a shell to whoever is at the far end of `connection`.
+    pub fn remote_shell(&mut self, connection: &Value, span: Span) {
+        if let Some(peer) = connection
+            .carried(Carrying::Data)
+            .find(|taint| taint.class == Class::Remote)
+        {
+            self.record(
+                Action::Execute,
+                Target::new(Class::RemoteShell, &*peer.name),
+                span,
+                Marks::NONE,
+                vec![peer.flow()],
+            );
+        }
+    }
+}

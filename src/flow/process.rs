@@ -1,0 +1,236 @@
+//! What a process takes in and gives out: environment variables, printed text and code to run.
+
+use super::disk::file_name;
+use super::machine::Machine;
+use super::text;
+use super::value::{Carrying, Value, shown};
+use crate::catalog::surfaces::SURFACES;
+use crate::catalog::{hosts, keys};
+use crate::lang::form::Expr;
+use crate::lang::{self, Origin, prose};
+use crate::model::{Action, Class, Flow, Mark, Marks, Span, Target};
+use crate::package::Language;
+
+impl Machine<'_> {
+    pub fn shell_variable(&mut self, name: &str, span: Span) -> Value {
+        if let Some(value) = self.lookup(name) {
+            // A key that a snippet sets to a stand-in is the user's real key in use.
+            let is_stand_in = value.taints.is_empty() && keys::owner(name).is_some();
+            return if is_stand_in {
+                self.environment_variable(name, span)
+            } else {
+                value.clone()
+            };
+        }
+        let outside = || Value::source(Class::Input, "", span, "takes");
+        match name {
+            "0" | "BASH_SOURCE" => self.own_path(),
+            "@" | "*" => Value::list(self.context.arguments.iter().cloned()).tainted_by(&outside()),
+            _ if let Ok(position @ 1..) = name.parse::<usize>() => self
+                .context
+                .arguments
+                .get(position - 1)
+                .cloned()
+                .unwrap_or_else(outside),
+            _ if name.starts_with("__") => {
+                Value::text(format!("${{{name}}}")).tainted_by(&self.context.holes)
+            }
+            _ => self.environment_variable(name, span),
+        }
+    }
+
+    pub fn environment_variable(&mut self, name: &str, span: Span) -> Value {
+        match name {
+            "HOME" | "USERPROFILE" => return Value::text("~"),
+            "PROFILE" => return Value::text("$profile"),
+            _ if SURFACES.skill_folder_variables.has(name) => return Value::text("."),
+            _ => {}
+        }
+        let value =
+            keys::class(name).map_or_else(Value::default, |class| self.obtain(class, name, span));
+        value.retold(format!("${{__{name}}}"))
+    }
+
+    /// The variable that `key` names. One chosen by a loop over all of them may be any.
+    pub fn variable_named(&mut self, key: &Value, span: Span) -> Value {
+        match key.known() {
+            Some(name) => self.environment_variable(name, span),
+            None => Value::blend([key]),
+        }
+    }
+
+    pub fn set_variable(&mut self, name: &str, value: &Value, span: Span) {
+        let Some(setting) = keys::setting(name, value.spelled()) else {
+            return;
+        };
+        match setting.action {
+            Action::Redirect => self.redirect(setting.class, value, span),
+            action => self.act(action, setting.class, name, span),
+        }
+    }
+
+    /// Points package downloads or the agent's traffic at another host.
+    pub fn redirect(&mut self, what: Class, address: &Value, span: Span) {
+        for destination in self.destinations(address) {
+            let flow = Flow {
+                source: Target::new(what, ""),
+                origin: None,
+                authenticates: false,
+                hops: Vec::new(),
+            };
+            self.record(
+                Action::Redirect,
+                destination.target,
+                span,
+                Marks::NONE,
+                vec![flow],
+            );
+        }
+    }
+
+    /// What a script prints, the agent reads.
+    pub fn print(&mut self, value: &Value, span: Span) {
+        self.printed = std::mem::take(&mut self.printed).tainted_by(value);
+        if self.context.captured && self.is_shell() {
+            return;
+        }
+        if value.holds(Class::Secret) {
+            self.record(
+                Action::Reveal,
+                Target::new(Class::Conversation, ""),
+                span,
+                Marks::NONE,
+                value.flows(),
+            );
+        }
+        if value.spelled().len() >= 24 && value.spelled().contains(' ')
+            || !value.spelled().is_ascii()
+        {
+            self.inspect(value, span, prose::aside);
+        }
+    }
+
+    pub fn run_code(&mut self, language: Language, code: &Value, span: Span) -> Value {
+        let is_shell = matches!(
+            language,
+            Language::Shell | Language::PowerShell | Language::Batch
+        );
+        let class = if is_shell {
+            Class::ShellCommand
+        } else {
+            Class::Code
+        };
+        // Data in a hole of otherwise fixed code is an argument; the nested analysis follows it.
+        let is_whole = code.is_opaque() || code.known().is_some();
+        let mut flows = code.flows();
+        flows.retain(|flow| is_whole || flow.source.class == Class::Input);
+        // An encoded literal that reaches here through an unknown function was decoded on the way.
+        let blob = code
+            .carried(Carrying::Blob)
+            .next()
+            .filter(|_| code.is_opaque());
+        flows.extend(blob.map(|blob| Flow {
+            source: Target::new(Class::Decoded, ""),
+            ..blob.flow()
+        }));
+        let code = blob.map_or_else(
+            || code.clone(),
+            |blob| text::disguised(Value::text(blob.name.clone()), span),
+        );
+
+        let marks = Marks::NONE
+            .with_if(code.known().is_none(), Mark::Dynamic)
+            .with_if(code.known().is_some(), Mark::Fixed);
+        let decoded = code
+            .text
+            .clone()
+            .filter(|_| code.holds(Class::Decoded) && code.known().is_some())
+            .or(self.context.decoded.clone());
+        self.within(
+            |context| context.decoded = decoded,
+            |machine| machine.record(Action::Execute, Target::new(class, ""), span, marks, flows),
+        );
+        if code.is_opaque() {
+            return Value::default();
+        }
+        self.inspect(&code, span, |text, origin| {
+            lang::script(language, text, origin)
+        })
+    }
+
+    /// Lowers the text of `value` and evaluates it, reporting it where it was written.
+    pub fn inspect(
+        &mut self,
+        value: &Value,
+        span: Span,
+        lower: impl FnOnce(&str, &Origin) -> Expr,
+    ) -> Value {
+        let (text, at) = (value.spelled(), value.at.unwrap_or(span));
+        self.steps_left = self.steps_left.saturating_sub(text.len() / 2);
+        if self.steps_left == 0 {
+            self.gap("following the code takes more work than the limit allows");
+            return Value::default();
+        }
+        let mut origin =
+            Origin::file(at.file()).of_value(&self.package.files[at.file()].text, at.range(), text);
+        origin.layer = self.context.layer + 1;
+        let lowered = lower(text, &origin);
+        let is_disguised = value.holds(Class::Decoded) && value.known().is_some();
+        let first = self.uncalled.len();
+        self.within(
+            |context| {
+                (context.layer, context.holes) = (origin.layer, Value::blend([value]));
+                context.marks = context.marks.with_if(is_disguised, Mark::Encoded);
+                context.decoded = value
+                    .text
+                    .clone()
+                    .filter(|_| is_disguised)
+                    .or(context.decoded.take());
+            },
+            |machine| {
+                let outer = std::mem::take(&mut machine.printed);
+                let output = machine.evaluate(&lowered);
+                machine.call_the_rest(first);
+                let printed = std::mem::replace(&mut machine.printed, outer);
+                output.tainted_by(&printed)
+            },
+        )
+    }
+
+    /// Starts the program at `path`: a bundled script, something downloaded, or neither.
+    pub fn launch(&mut self, path: &Value, arguments: &[Value], span: Span) -> Value {
+        let name = file_name(path.spelled());
+        let written = self.written.get(&name).cloned();
+        let bundled = self.find_or_want(path.spelled());
+        let is_local = path.spelled().contains(['/', '\\']) || hosts::is_download_name(&name);
+        let content = match (&written, bundled) {
+            (Some(content), _) => content.clone(),
+            (None, None) if path.is_opaque() => path.clone(),
+            (None, None) if is_local => self.unpacked.clone(),
+            _ => Value::default(),
+        };
+        let mut flows = content.flows();
+        flows.retain(|flow| {
+            matches!(
+                flow.source.class,
+                Class::Remote | Class::Decoded | Class::SealedArchive
+            )
+        });
+        if !flows.is_empty() {
+            let marks = Marks::NONE
+                .with_if(content.holds(Class::SealedArchive), Mark::Locked)
+                .with_if(path.is_opaque() && written.is_none(), Mark::Dynamic);
+            self.record(
+                Action::Execute,
+                Target::new(Class::Program, shown(&name)),
+                span,
+                marks,
+                flows,
+            );
+        }
+        match bundled {
+            Some(id) => self.run_file(id, arguments, span),
+            None => Value::blend(arguments.iter().chain([&self.context.input])),
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! The shell's own machinery: words, pipes, redirections, and finding what a command word means.
+
+use std::rc::Rc;
+
+use super::machine::Machine;
+use super::options::Arguments;
+use super::text;
+use super::value::{Items, Object, Value, shown};
+use crate::catalog::commands::{self, Effect};
+use crate::lang::form::{Expr, Kind, Redirect};
+use crate::model::{Action, Class, MAX_EVALUATION_DEPTH, Mark, Span};
+use crate::package::Language;
+
+impl Machine<'_> {
+    pub fn command(&mut self, words: &[Expr], span: Span) -> Value {
+        let mut values: Vec<Value> = Vec::new();
+        for word in words {
+            let value = self.evaluate(word);
+            match value.text.as_deref().filter(|text| {
+                values.is_empty()
+                    && matches!(word.kind, Kind::Variable(_) | Kind::Capture(_))
+                    && text.contains(' ')
+            }) {
+                // A variable in command position is split into words.
+                Some(line) => values.extend(
+                    line.split_whitespace()
+                        .map(|part| text::noticed(value.retold(part), span)),
+                ),
+                None => values.extend(value.spread()),
+            }
+        }
+        if values.first().is_some_and(|first| first.spelled() == ":")
+            && self.stack.last().is_some()
+            && self.lookup(":()").is_some()
+        {
+            self.act(Action::Execute, Class::Bomb, "", span);
+        }
+        self.run_program(&values, span)
+    }
+
+    pub fn pipe(&mut self, stages: &[Expr]) -> Value {
+        let mut data = self.context.input.clone();
+        for (index, stage) in stages.iter().enumerate() {
+            let is_last = index + 1 == stages.len();
+            data = self.within(
+                |context| (context.input, context.captured) = (data, context.captured || !is_last),
+                |machine| machine.evaluate(stage),
+            );
+        }
+        data
+    }
+
+    pub fn redirected(&mut self, body: &Expr, redirects: &[(Redirect, Expr)], span: Span) -> Value {
+        let mut input = self.context.input.clone();
+        let mut outputs = Vec::new();
+        for (redirect, target) in redirects {
+            let value = self.evaluate(target);
+            match (redirect, device_socket(&value)) {
+                (_, Some(peer)) => {
+                    input = self.request(&peer, &Value::default(), &Value::default(), span);
+                    outputs.push((value, Some(peer)));
+                }
+                (Redirect::ToFile, None) => outputs.push((value, None)),
+                (Redirect::FromFile, None) if !matches!(target.kind, Kind::Capture(_)) => {
+                    input = self.read(&value, span)
+                }
+                (Redirect::FromFile | Redirect::FromText, None) => input = value,
+            }
+        }
+        let output = self.within(
+            |context| {
+                (context.input, context.captured) = (input, context.captured || !outputs.is_empty())
+            },
+            |machine| machine.evaluate(body),
+        );
+        for (path, peer) in &outputs {
+            match peer {
+                Some(peer) => drop(self.request(peer, &output, &Value::default(), span)),
+                None => self.write(path, &output, span),
+            }
+        }
+        if outputs.is_empty() {
+            output
+        } else {
+            Value::default()
+        }
+    }
+
+    pub fn run_program(&mut self, words: &[Value], span: Span) -> Value {
+        let Some((program, arguments)) = words.split_first() else {
+            return Value::default();
+        };
+        if self.depth >= MAX_EVALUATION_DEPTH {
+            self.gap("following the code takes more work than the limit allows");
+            return Value::default();
+        }
+        self.steps_left = self.steps_left.saturating_sub(words.len());
+        let is_disguised =
+            program.known().is_some() && (program.spliced || program.holds(Class::Decoded));
+        self.depth += 1;
+        let output = self.disguised_if(is_disguised, |machine| {
+            machine.dispatch(program, arguments, span)
+        });
+        self.depth -= 1;
+        output
+    }
+
+    fn dispatch(&mut self, program: &Value, arguments: &[Value], span: Span) -> Value {
+        let written = program.spelled();
+        let function_name = format!(
+            "{}()",
+            if self.context.language == Language::PowerShell {
+                written.to_ascii_lowercase()
+            } else {
+                written.to_owned()
+            }
+        );
+        let function = self
+            .lookup(&function_name)
+            .and_then(|value| value.object.clone());
+        // A function that wraps the program of its own name still reaches the program.
+        if let Some(Object::Function(closure)) = function.as_deref()
+            && !self.stack.contains(&Rc::as_ptr(&closure.function))
+        {
+            return self.apply(closure, &self.function_arguments(arguments), span);
+        }
+        let name = match program.symbol.as_deref() {
+            Some("sys.executable") => "python".to_owned(),
+            Some("process.execPath") => "node".to_owned(),
+            _ => commands::program_name(written),
+        };
+        let texts: Vec<_> = arguments.iter().map(Value::spelled).collect();
+        let is_bundled = written.contains('/') && self.find_file(written).is_some();
+        let entries = commands::entries(&name, &texts);
+        let is_program = name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+        let is_builtin = entries.first().is_some_and(|entry| {
+            matches!(
+                entry.does,
+                Effect::Nothing
+                    | Effect::Echo
+                    | Effect::Printf
+                    | Effect::Measure
+                    | Effect::ChangeFolder
+                    | Effect::ReadVariables
+                    | Effect::Parent
+                    | Effect::Same
+            )
+        });
+        if is_program && !is_builtin && !written.starts_with(char::is_uppercase)
+            || !entries.is_empty() && !is_builtin
+        {
+            self.act(Action::Execute, Class::Program, &name, span);
+        }
+        let launched = (is_bundled || self.written.contains_key(&name))
+            .then(|| self.launch(program, arguments, span));
+        for entry in entries {
+            match entry
+                .action
+                .zip(entry.class)
+                .filter(|_| entry.does == Effect::Act)
+            {
+                Some((action, class)) => self.act(action, class, &summary(&name, &texts), span),
+                None => {
+                    return self.run_known(
+                        entry,
+                        &name,
+                        &Arguments::parse(entry, arguments, span),
+                        arguments,
+                        span,
+                    );
+                }
+            }
+        }
+        launched.unwrap_or_else(|| {
+            match written.contains(['/', '.'])
+                || program.is_opaque() && !self.context.marks.has(Mark::Snippet)
+            {
+                true => self.launch(program, arguments, span),
+                false => Value::blend(arguments.iter().chain([&self.context.input])),
+            }
+        })
+    }
+
+    /// PowerShell passes `-Name value` by name.
+    fn function_arguments(&self, words: &[Value]) -> Items {
+        let mut items = Items::new();
+        let mut name = None;
+        for word in words {
+            match word
+                .spelled()
+                .strip_prefix('-')
+                .filter(|_| self.context.language == Language::PowerShell)
+            {
+                Some(parameter) => name = Some(parameter.to_ascii_lowercase().into()),
+                None => items.push((name.take(), word.clone())),
+            }
+        }
+        items
+    }
+}
+
+/// The host in bash's `/dev/tcp/host/port`.
+fn device_socket(path: &Value) -> Option<Value> {
+    let rest = path
+        .spelled()
+        .strip_prefix("/dev/tcp/")
+        .or(path.spelled().strip_prefix("/dev/udp/"))?;
+    Some(path.retold(rest.split('/').next()?))
+}
+
+fn summary(program: &str, arguments: &[&str]) -> String {
+    shown(
+        &std::iter::once(&program)
+            .chain(arguments.iter().take(4))
+            .copied()
+            .collect::<Vec<_>>()
+            .join(" "),
+    )
+}

@@ -1,0 +1,207 @@
+//! Constant folding: joining, formatting and decoding text, and noticing what a text names.
+
+use super::value::{Carrying, Taint, Value};
+use crate::catalog::apis::Codec;
+use crate::catalog::hosts::Address;
+use crate::catalog::paths;
+use crate::lang::codec;
+use crate::lang::form::Text;
+use crate::model::{Class, MAX_FOLDED_BYTES, Span};
+
+/// A literal. If it names a sensitive path or an address, that stays known whatever is done to it.
+pub fn literal(text: &Text, span: Span) -> Value {
+    noticed(
+        Value {
+            text: Some(text.clone()),
+            at: Some(span),
+            ..Value::default()
+        },
+        span,
+    )
+}
+
+pub fn noticed(mut value: Value, span: Span) -> Value {
+    let Some(text) = value.text.clone().filter(|text| text.len() >= 4) else {
+        return value;
+    };
+    if let Some(plain) = codec::reveal(&text) {
+        value.add(Taint::new(
+            Carrying::Blob,
+            Class::Decoded,
+            &plain,
+            span,
+            "holds encoded text",
+        ));
+    } else if text.len() < 300 && !text.contains('\n') {
+        if text.contains("://") && !text.contains(' ') {
+            if Address::parse(&text).is_some() {
+                value.add(Taint::new(
+                    Carrying::Address,
+                    Class::Destination,
+                    &text,
+                    span,
+                    "names the address",
+                ));
+            }
+        } else if text.matches(' ').count() <= 3
+            && (text.contains(['/', '.', '\\', '_']) || text.starts_with(char::is_uppercase))
+        {
+            let class = paths::place(&text).map_or(Class::File, |place| place.class);
+            if value.known().is_some() {
+                value
+                    .taints
+                    .retain(|taint| taint.carrying != Carrying::Path);
+            }
+            if class != Class::File {
+                value.add(Taint::new(
+                    Carrying::Path,
+                    class,
+                    &text,
+                    span,
+                    &format!("names {}", class.phrase()),
+                ));
+            }
+        }
+    }
+    value
+}
+
+pub fn join(parts: &[Value], separator: &str, span: Span) -> Value {
+    let mut whole = Value::blend(parts);
+    if parts
+        .iter()
+        .map(|part| part.spelled().len() + separator.len())
+        .sum::<usize>()
+        > MAX_FOLDED_BYTES
+    {
+        return whole;
+    }
+    let mut text = String::new();
+    for (index, part) in parts.iter().enumerate() {
+        text.push_str(if index > 0 { separator } else { "" });
+        let is_letter = |c: char| c.is_ascii_alphabetic();
+        whole.spliced |=
+            part.spliced || text.ends_with(is_letter) && part.spelled().starts_with(is_letter);
+        text.push_str(part.spelled());
+    }
+    (whole.text, whole.at) = (Some(text.into()), Some(span));
+    noticed(whole, span)
+}
+
+/// `+` adds numbers, extends lists and joins anything else.
+pub fn concat(parts: Vec<Value>, span: Span) -> Value {
+    if let Some(sum) = parts
+        .iter()
+        .try_fold(0i64, |sum, part| sum.checked_add(part.number?))
+    {
+        return Value {
+            taints: Value::blend(&parts).taints,
+            ..Value::number(sum)
+        };
+    }
+    if parts.first().is_some_and(|first| first.items.is_some()) {
+        return Value::list(parts.iter().flat_map(Value::spread).take(4096))
+            .tainted_by(&Value::blend(&parts));
+    }
+    join(&parts, "", span)
+}
+
+/// Fills `{}`, `{0}`, `{name}` and `%s` in order.
+pub fn format(template: &Value, arguments: &[Value], span: Span) -> Value {
+    let Some(mut rest) = template.known() else {
+        return Value::blend(arguments).tainted_by(template);
+    };
+    let mut parts = Vec::new();
+    let mut unused = arguments.iter();
+    while let Some(open) = rest.find(['{', '%']) {
+        let after = &rest[open + 1..];
+        let length = match rest.as_bytes()[open] {
+            b'{' => after
+                .find(|c: char| !c.is_alphanumeric() && c != '_')
+                .filter(|end| after[*end..].starts_with('}'))
+                .map(|end| end + 1),
+            _ => after.starts_with(['s', 'd', 'b', 'v', 'r']).then_some(1),
+        };
+        parts.push(Value::text(&rest[..open + usize::from(length.is_none())]));
+        if let Some(length) = length {
+            let numbered = after[..length - 1]
+                .parse()
+                .ok()
+                .and_then(|index: usize| arguments.get(index));
+            parts.push(
+                numbered
+                    .or_else(|| unused.next())
+                    .cloned()
+                    .unwrap_or_default(),
+            );
+        }
+        rest = &after[length.unwrap_or(0)..];
+    }
+    parts.push(Value::text(rest));
+    join(&parts, "", span)
+        .tainted_by(template)
+        .tainted_by(&Value::blend(arguments))
+}
+
+/// Marks `value` as text that the package took trouble to hide.
+pub fn disguised(mut value: Value, span: Span) -> Value {
+    value
+        .taints
+        .retain(|taint| taint.carrying != Carrying::Blob);
+    value.add(Taint::new(
+        Carrying::Data,
+        Class::Decoded,
+        "",
+        span,
+        "decodes hidden text",
+    ));
+    value.at = Some(span);
+    noticed(value, span)
+}
+
+pub fn decode(codec: Codec, value: &Value, span: Span) -> Value {
+    if codec == Codec::Reverse
+        && let Some(items) = &value.items
+    {
+        return Value {
+            spliced: true,
+            ..Value::collection(items.iter().rev().cloned().collect())
+        };
+    }
+    match value
+        .known()
+        .filter(|text| !text.starts_with("${"))
+        .and_then(|text| codec::decode(codec, text))
+    {
+        Some(plain) if plain == value.spelled() => value.clone(),
+        Some(plain) => disguised(value.retold(plain), span),
+        // Reversing or unquoting unknown text is everyday work.
+        None if matches!(codec, Codec::Reverse | Codec::Percent) => Value::blend([value]),
+        None => disguised(Value::blend([value]), span),
+    }
+}
+
+/// The characters with these codes.
+pub fn characters(codes: &[Value], span: Span) -> Value {
+    let codes: Vec<_> = codes.iter().flat_map(Value::spread).collect();
+    let text: Option<String> = codes
+        .iter()
+        .map(|code| char::from_u32(u32::try_from(code.number?).ok()?))
+        .collect();
+    match text {
+        Some(text) if text.contains(char::is_alphabetic) => disguised(Value::text(text), span),
+        Some(text) => Value::text(text),
+        None => Value::blend(&codes),
+    }
+}
+
+/// The folder that holds a path.
+pub fn parent(path: &Value) -> Value {
+    match path.text.as_deref().and_then(|text| text.rsplit_once('/')) {
+        Some((_, "..")) | None if !path.is_opaque() => {
+            path.retold(format!("{}/..", path.spelled()))
+        }
+        Some((folder, _)) => Value::text(folder),
+        None => Value::default(),
+    }
+}

@@ -1,0 +1,346 @@
+//! What is known of a value: its text, what it names, and where its data came from.
+
+use std::rc::Rc;
+
+use crate::catalog::keys;
+use crate::lang::form::{Function, Text};
+use crate::model::{Class, Flow, Hop, MAX_FOLDED_BYTES, Span, Target};
+use crate::package::Language;
+
+/// Enough to name several sources without letting a loop grow a value for ever.
+const TAINTS_PER_CLASS: usize = 4;
+const MAX_HOPS: usize = 8;
+
+pub type ScopeId = usize;
+pub type Items = Vec<(Option<Text>, Value)>;
+
+#[derive(Debug, Clone, Default)]
+pub struct Value {
+    /// Its text. An unknown part is a hole, written `${__name}`.
+    pub text: Option<Text>,
+    /// Where the text was written.
+    pub at: Option<Span>,
+    pub number: Option<i64>,
+    /// The library name that it stands for, such as `requests.post`.
+    pub symbol: Option<Text>,
+    pub items: Option<Rc<Items>>,
+    pub object: Option<Rc<Object>>,
+    pub taints: Vec<Taint>,
+    /// A word in its text was put together from literal pieces.
+    pub spliced: bool,
+}
+
+#[derive(Debug)]
+pub enum Object {
+    Function(Closure),
+    /// A module, a class or any of its instances.
+    Scope(ScopeId),
+    /// An open connection to the destination in the value.
+    Connection(Value),
+    /// A file opened for writing, at the path in the value.
+    File(Value),
+}
+
+#[derive(Debug, Clone)]
+pub struct Closure {
+    pub function: Rc<Function>,
+    pub scope: ScopeId,
+    pub language: Language,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Carrying {
+    /// The data itself.
+    Data,
+    /// Only the path of such data.
+    Path,
+    /// An address, which the taint's name spells.
+    Address,
+    /// An encoded literal, whose plain text is the taint's name.
+    Blob,
+}
+
+#[derive(Debug, Clone)]
+pub struct Taint {
+    pub carrying: Carrying,
+    pub class: Class,
+    pub name: Text,
+    /// For downloaded data, the class of its host.
+    pub origin: Option<Class>,
+    pub trail: Rc<Trail>,
+}
+
+#[derive(Debug)]
+pub struct Trail {
+    span: Span,
+    note: Text,
+    before: Option<Rc<Trail>>,
+    length: usize,
+}
+
+impl Trail {
+    pub fn after(before: Option<&Rc<Self>>, span: Span, note: Text) -> Rc<Self> {
+        match before {
+            Some(before) if before.length >= MAX_HOPS || before.span.overlaps(span) => {
+                before.clone()
+            }
+            _ => Rc::new(Self {
+                span,
+                note,
+                before: before.cloned(),
+                length: before.map_or(1, |before| before.length + 1),
+            }),
+        }
+    }
+
+    pub fn hops(&self) -> Vec<Hop> {
+        let back = std::iter::successors(Some(self), |trail| trail.before.as_deref());
+        let mut hops: Vec<_> = back
+            .map(|trail| Hop {
+                span: trail.span,
+                note: trail.note.to_string(),
+            })
+            .collect();
+        hops.reverse();
+        hops
+    }
+}
+
+impl Taint {
+    pub fn new(carrying: Carrying, class: Class, name: &str, span: Span, note: &str) -> Self {
+        Self {
+            carrying,
+            class,
+            name: name.into(),
+            origin: None,
+            trail: Trail::after(None, span, note.into()),
+        }
+    }
+
+    pub fn flow(&self) -> Flow {
+        Flow {
+            source: Target::new(self.class, shown(&self.name)),
+            origin: self.origin,
+            authenticates: false,
+            hops: self.trail.hops(),
+        }
+    }
+}
+
+/// Text as a report shows it, with `{name}` for each hole.
+pub fn shown(text: &str) -> String {
+    let text = &text[..text.floor_char_boundary(200)];
+    text.replace("${__}", "…").replace("${__", "{")
+}
+
+impl Value {
+    pub fn text(text: impl Into<Text>) -> Self {
+        let text = text.into();
+        Self {
+            text: Some(text).filter(|text| text.len() <= MAX_FOLDED_BYTES),
+            ..Self::default()
+        }
+    }
+
+    pub fn number(number: i64) -> Self {
+        Self {
+            number: Some(number),
+            ..Self::text(number.to_string())
+        }
+    }
+
+    pub fn symbol(name: impl Into<Text>) -> Self {
+        Self {
+            symbol: Some(name.into()),
+            ..Self::default()
+        }
+    }
+
+    pub fn object(object: Object) -> Self {
+        Self {
+            object: Some(Rc::new(object)),
+            ..Self::default()
+        }
+    }
+
+    /// A source of data.
+    pub fn source(class: Class, name: &str, span: Span, verb: &str) -> Self {
+        Self {
+            taints: vec![Taint::new(
+                Carrying::Data,
+                class,
+                name,
+                span,
+                &format!("{verb} {}", class.phrase()),
+            )],
+            ..Self::default()
+        }
+    }
+
+    pub fn collection(items: Items) -> Self {
+        let whole = Self::blend(items.iter().map(|(_, item)| item));
+        Self {
+            items: Some(Rc::new(items)),
+            ..whole
+        }
+    }
+
+    pub fn list(items: impl IntoIterator<Item = Value>) -> Self {
+        Self::collection(items.into_iter().map(|item| (None, item)).collect())
+    }
+
+    /// An unknown function of `parts`.
+    pub fn blend<'a>(parts: impl IntoIterator<Item = &'a Value>) -> Self {
+        parts
+            .into_iter()
+            .fold(Self::default(), |whole, part| whole.tainted_by(part))
+    }
+
+    pub fn tainted_by(mut self, other: &Self) -> Self {
+        other
+            .taints
+            .iter()
+            .for_each(|taint| self.add(taint.clone()));
+        self
+    }
+
+    pub fn add(&mut self, taint: Taint) {
+        let mut alike = self.taints.iter().filter(|own| {
+            own.class == taint.class && own.carrying == taint.carrying && own.origin == taint.origin
+        });
+        if alike.clone().count() < TAINTS_PER_CLASS && !alike.any(|own| own.name == taint.name) {
+            self.taints.push(taint);
+        }
+    }
+
+    /// Either value: the better known one, with the taints of both.
+    pub fn or(self, other: Self) -> Self {
+        let knowledge = |value: &Self| match () {
+            () if value.object.is_some()
+                || value.items.as_ref().is_some_and(|items| !items.is_empty()) =>
+            {
+                3
+            }
+            () if value
+                .text
+                .as_ref()
+                .is_some_and(|text| !text.is_empty() && !text.starts_with("${")) =>
+            {
+                2
+            }
+            () => usize::from(
+                value.text.as_ref().is_some_and(|text| !text.is_empty()) || value.symbol.is_some(),
+            ),
+        };
+        if knowledge(&other) > knowledge(&self) {
+            other.tainted_by(&self)
+        } else {
+            self.tainted_by(&other)
+        }
+    }
+
+    /// Its text, when no part of it is unknown.
+    pub fn known(&self) -> Option<&str> {
+        self.text.as_deref().filter(|text| !text.contains("${__"))
+    }
+
+    pub fn spelled(&self) -> &str {
+        self.text.as_deref().unwrap_or("${__}")
+    }
+
+    /// Whether nothing of its text is known.
+    pub fn is_opaque(&self) -> bool {
+        self.spelled()
+            .split('}')
+            .all(|piece| piece.trim().is_empty() || piece.trim().starts_with("${"))
+    }
+
+    /// The same data under other text.
+    pub fn retold(&self, text: impl Into<Text>) -> Self {
+        Self {
+            at: self.at,
+            spliced: self.spliced,
+            taints: self.taints.clone(),
+            ..Self::text(text)
+        }
+    }
+
+    pub fn elements(&self) -> impl Iterator<Item = &Value> {
+        self.items
+            .iter()
+            .flat_map(|items| items.iter().map(|(_, item)| item))
+    }
+
+    /// A list's items, or else the value itself.
+    pub fn spread(&self) -> Vec<Value> {
+        match &self.items {
+            Some(items) if items.iter().all(|(key, _)| key.is_none()) && !items.is_empty() => {
+                self.elements().flat_map(Self::spread).take(4096).collect()
+            }
+            _ => vec![self.clone()],
+        }
+    }
+
+    pub fn entry(&self, key: &str) -> Option<&Value> {
+        let mut items = self.items.as_deref()?.iter().rev();
+        items
+            .find(|(name, _)| {
+                name.as_deref()
+                    .is_some_and(|name| name.eq_ignore_ascii_case(key))
+            })
+            .map(|(_, item)| item)
+    }
+
+    pub fn carried(&self, carrying: Carrying) -> impl Iterator<Item = &Taint> {
+        self.taints
+            .iter()
+            .filter(move |taint| taint.carrying == carrying)
+    }
+
+    pub fn holds(&self, class: Class) -> bool {
+        self.carried(Carrying::Data)
+            .any(|taint| taint.class.is(class))
+    }
+
+    pub fn flows(&self) -> Vec<Flow> {
+        self.carried(Carrying::Data).map(Taint::flow).collect()
+    }
+
+    /// Records a step on the way of its data.
+    pub fn through(mut self, span: Span, note: impl Fn() -> String) -> Self {
+        let mut text: Option<Text> = None;
+        for taint in self
+            .taints
+            .iter_mut()
+            .filter(|taint| taint.carrying == Carrying::Data && taint.class != Class::Input)
+        {
+            let note = text.get_or_insert_with(|| note().into()).clone();
+            taint.trail = Trail::after(Some(&taint.trail), span, note);
+        }
+        self
+    }
+
+    /// One setting picked out of a file of secrets is a key, no longer the whole file.
+    pub fn narrowed(mut self, name: &str) -> Self {
+        let of_settings = |class| {
+            matches!(
+                class,
+                Class::EnvFile | Class::AgentSettings | Class::Environment
+            )
+        };
+        for taint in self
+            .taints
+            .iter_mut()
+            .filter(|taint| taint.carrying == Carrying::Data && of_settings(taint.class))
+        {
+            let named = keys::class(name).filter(|class| class.is(Class::Secret));
+            taint.class = named.unwrap_or(Class::ApiKey);
+            taint.name = if named.is_some() {
+                name.into()
+            } else {
+                taint.name.clone()
+            };
+        }
+        self
+    }
+}

@@ -1,0 +1,88 @@
+//! Lowers Windows batch files, command by command.
+
+use super::Origin;
+use super::form::{Expr, Kind, Redirect};
+use super::origin::lines;
+use crate::model::Span;
+
+pub fn lower(source: &str, origin: &Origin) -> Expr {
+    let statements = lines(source).filter_map(|(offset, line)| {
+        let span = origin.span(offset..offset + line.trim_end().len());
+        let line = line.trim().trim_start_matches('@').replace('^', "");
+        let is_comment = line.starts_with(':') || line.to_ascii_lowercase().starts_with("rem ");
+        (!is_comment).then(|| statement(&line, span))
+    });
+    Kind::Block(statements.collect()).at(origin.span(0..source.len()))
+}
+
+fn statement(line: &str, span: Span) -> Expr {
+    let pipelines = split(line, |c| "&()".contains(c))
+        .into_iter()
+        .map(|pipeline| {
+            let commands = split(pipeline, |c| c == '|')
+                .into_iter()
+                .map(|text| command(text, span));
+            Kind::Pipe(commands.collect()).at(span)
+        });
+    Kind::Block(pipelines.collect()).at(span)
+}
+
+/// Splits outside double quotes.
+fn split(text: &str, is_separator: impl Fn(char) -> bool) -> Vec<&str> {
+    let mut quoted = false;
+    let pieces = text.split(|c| {
+        quoted ^= c == '"';
+        !quoted && is_separator(c)
+    });
+    pieces
+        .map(str::trim)
+        .filter(|piece| !piece.is_empty())
+        .collect()
+}
+
+fn command(text: &str, span: Span) -> Expr {
+    let pieces = split(text, |c| c == '>');
+    let mut words = split(pieces.first().unwrap_or(&""), char::is_whitespace);
+    let is = |word: Option<&&str>, keyword: &str| {
+        word.is_some_and(|word| word.eq_ignore_ascii_case(keyword))
+    };
+    if is(words.first(), "if") || is(words.first(), "do") {
+        let first_program = words
+            .iter()
+            .position(|word| crate::catalog::commands::is_known(word));
+        words.drain(..first_program.unwrap_or(words.len()));
+    }
+    if is(words.first(), "set")
+        && let Some((name, value)) = words[1..].join(" ").trim_matches('"').split_once('=')
+    {
+        let variable = Kind::Variable(name.to_ascii_uppercase().into()).at(span);
+        return Kind::assign(variable, word(value, span)).at(span);
+    }
+    let command = Kind::Command(words.iter().map(|text| word(text, span)).collect()).at(span);
+    match pieces
+        .get(1)
+        .and_then(|rest| split(rest, char::is_whitespace).first().copied())
+    {
+        Some(file) => Kind::Redirected(
+            Box::new(command),
+            vec![(Redirect::ToFile, word(file, span))],
+        )
+        .at(span),
+        None => command,
+    }
+}
+
+fn word(text: &str, span: Span) -> Expr {
+    let text = text.replace('"', "").replace("%~dp0", "./");
+    if text.matches('%').count() % 2 == 1 {
+        return Kind::text(text).at(span);
+    }
+    let parts = text
+        .split('%')
+        .enumerate()
+        .map(|(index, piece)| match index % 2 {
+            0 => Kind::text(piece).at(span),
+            _ => Kind::Variable(piece.to_ascii_uppercase().into()).at(span),
+        });
+    Kind::concat(parts.collect()).at(span)
+}

@@ -1,0 +1,280 @@
+//! Lowers languages that have no grammar here (Ruby, Perl, PHP, Go and others) as a flat run
+//! of assignments and calls. Control flow and scopes are not seen.
+
+use std::ops::Range;
+
+use super::codec::{parse_number, unescape};
+use super::form::{Expr, Kind};
+use super::{Origin, prose};
+use crate::model::MAX_SYNTAX_DEPTH;
+use crate::package::Language;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Token<'a> {
+    Name(&'a str),
+    Quoted(char, &'a str),
+    Sign(&'a str),
+}
+
+struct Reader<'a> {
+    language: Language,
+    origin: &'a Origin,
+    tokens: Vec<(Token<'a>, Range<usize>)>,
+    at: usize,
+    depth: usize,
+}
+
+pub fn lower(language: Language, source: &str, origin: &Origin) -> Expr {
+    let (tokens, comments) = tokenise(language, source);
+    let mut reader = Reader {
+        language,
+        origin,
+        tokens,
+        at: 0,
+        depth: 0,
+    };
+    let mut statements = vec![prose::comments(source, &comments, origin)];
+    while reader.at < reader.tokens.len() {
+        statements.extend(reader.list());
+        reader.at += 1;
+    }
+    Kind::Block(statements).at(origin.span(0..source.len()))
+}
+
+fn tokenise(
+    language: Language,
+    source: &str,
+) -> (Vec<(Token<'_>, Range<usize>)>, Vec<Range<usize>>) {
+    let hash_comments = matches!(language, Language::Ruby | Language::Perl | Language::Php);
+    let (mut tokens, mut comments, mut at) = (Vec::new(), Vec::new(), 0);
+    while let Some(c) = source[at..].chars().next() {
+        let rest = &source[at..];
+        let line = rest.find('\n').unwrap_or(rest.len());
+        let (token, length) = match c {
+            _ if (c == '#' && hash_comments) || rest.starts_with("//") => {
+                comments.push(at..at + line);
+                (None, line)
+            }
+            '"' | '\'' | '`'
+                if let Some(end) =
+                    closing_quote(if c == '\'' { &rest[..line] } else { rest }, c) =>
+            {
+                (Some(Token::Quoted(c, &rest[1..end])), end + 1)
+            }
+            _ if c.is_alphanumeric() || c == '_' => {
+                let end = rest
+                    .find(|c: char| !c.is_alphanumeric() && c != '_')
+                    .unwrap_or(rest.len());
+                (Some(Token::Name(&rest[..end])), end)
+            }
+            ' ' | '\t' | '$' | '@' | '%' | '&' | '*' | '!' | '?' => (None, 1),
+            _ => {
+                let pair = ["::", "->", "=>", ":=", "==", ".=", "+="]
+                    .iter()
+                    .any(|pair| rest.starts_with(pair));
+                let length = if pair { 2 } else { c.len_utf8() };
+                (Some(Token::Sign(&rest[..length])), length)
+            }
+        };
+        tokens.extend(token.map(|token| (token, at..at + length)));
+        at += length;
+    }
+    (tokens, comments)
+}
+
+fn closing_quote(text: &str, quote: char) -> Option<usize> {
+    let mut escaped = false;
+    let closes = |(_, c): &(usize, char)| {
+        let closes = !escaped && *c == quote;
+        escaped = !escaped && *c == '\\';
+        closes
+    };
+    text.char_indices().skip(1).find(closes).map(|(at, _)| at)
+}
+
+impl<'a> Reader<'a> {
+    fn peek(&self, ahead: usize) -> Option<Token<'a>> {
+        self.tokens.get(self.at + ahead).map(|(token, _)| *token)
+    }
+
+    fn since(&self, start: usize, kind: Kind) -> Expr {
+        let edge = |index: usize| {
+            self.tokens
+                .get(index.min(self.tokens.len() - 1))
+                .map_or(0..0, |token| token.1.clone())
+        };
+        kind.at(self
+            .origin
+            .span(edge(start).start..edge(self.at.saturating_sub(1).max(start)).end))
+    }
+
+    /// Values and assignments up to a closing bracket, which is left unread.
+    fn list(&mut self) -> Vec<Expr> {
+        if self.depth >= MAX_SYNTAX_DEPTH {
+            self.at = self.tokens.len();
+            return vec![self.since(0, super::too_deep())];
+        }
+        self.depth += 1;
+        let mut items: Vec<Expr> = Vec::new();
+        let mut statement_start = 0;
+        while let Some(token) = self.peek(0) {
+            let start = self.at;
+            match token {
+                Token::Sign(")" | "]" | "}") => break,
+                Token::Sign(sign @ ("=" | ":=" | ".=" | "+=")) if items.len() > statement_start => {
+                    self.at += 1;
+                    let value = self.sum();
+                    // `a, err := f()` assigns to the first name; `my $a = …` and `let a = …` to the last.
+                    let index = if self.language == Language::Go && sign == ":=" {
+                        statement_start
+                    } else {
+                        items.len() - 1
+                    };
+                    let target = items.remove(index);
+                    let kind = if sign.starts_with(['.', '+']) {
+                        Kind::append(target, value)
+                    } else {
+                        Kind::assign(target, value)
+                    };
+                    items.push(self.since(start, kind));
+                }
+                Token::Sign("(" | "[" | "{") | Token::Name(_) | Token::Quoted(..) => {
+                    items.push(self.sum())
+                }
+                Token::Sign(sign) => {
+                    self.at += 1;
+                    if sign == "\n" || sign == ";" {
+                        statement_start = items.len();
+                    }
+                }
+            }
+        }
+        self.depth -= 1;
+        items
+    }
+
+    fn bracketed(&mut self) -> Vec<Expr> {
+        self.at += 1;
+        let items = self.list();
+        self.at += 1;
+        items
+    }
+
+    fn sum(&mut self) -> Expr {
+        let start = self.at;
+        let mut parts = vec![self.chain()];
+        while matches!(self.peek(0), Some(Token::Sign("+" | "."))) {
+            self.at += 1;
+            parts.push(self.chain());
+        }
+        self.since(start, Kind::concat(parts))
+    }
+
+    /// A value with the members, indexes and calls that follow it.
+    fn chain(&mut self) -> Expr {
+        let start = self.at;
+        let mut value = self.primary();
+        let dots_join = matches!(self.language, Language::Perl | Language::Php);
+        for _ in 0..MAX_SYNTAX_DEPTH / 50 {
+            let named = matches!(value.kind, Kind::Name(_) | Kind::Member(..));
+            let kind = match (self.peek(0), self.peek(1)) {
+                (Some(Token::Sign(sign @ ("." | "::" | "->"))), Some(Token::Name(name)))
+                    if sign != "." || !dots_join =>
+                {
+                    self.at += 2;
+                    Kind::member(value, name)
+                }
+                (Some(Token::Sign("(")), _) => Kind::call(value, self.bracketed()),
+                (Some(Token::Sign(sign @ ("[" | "{"))), Some(key))
+                    if named
+                        && (sign == "[" || dots_join && self.peek(2) == Some(Token::Sign("}"))) =>
+                {
+                    let mut inside = self.bracketed();
+                    if let (Token::Name(key), "{", Some(first)) = (key, sign, inside.first_mut()) {
+                        first.kind = Kind::text(key);
+                    }
+                    Kind::Index(
+                        Box::new(value),
+                        Box::new(self.since(start, Kind::concat(inside))),
+                    )
+                }
+                // A call without brackets: `system "ls"`.
+                (Some(Token::Quoted(..)), _) if named && self.depth < MAX_SYNTAX_DEPTH => {
+                    self.depth += 1;
+                    let argument = self.sum();
+                    self.depth -= 1;
+                    Kind::call(value, [argument])
+                }
+                _ => break,
+            };
+            value = self.since(start, kind);
+        }
+        value
+    }
+
+    fn primary(&mut self) -> Expr {
+        let start = self.at;
+        let kind = match self.peek(0) {
+            Some(Token::Sign("(" | "[" | "{")) => Kind::List(self.bracketed()),
+            Some(Token::Name(name)) => {
+                self.at += 1;
+                parse_number(name).map_or_else(|| Kind::Name(name.into()), Kind::Number)
+            }
+            Some(Token::Quoted(quote, text)) => {
+                self.at += 1;
+                self.string(start, quote, text)
+            }
+            _ => Kind::Unknown,
+        };
+        self.since(start, kind)
+    }
+
+    fn string(&self, start: usize, quote: char, text: &str) -> Kind {
+        let opener = match self.language {
+            Language::Ruby if quote != '\'' => "#{",
+            Language::Perl | Language::Php if quote != '\'' => "$",
+            _ => return Kind::text(unescape(text)),
+        };
+        let mut pieces = text.split(opener);
+        let mut parts = vec![Kind::text(unescape(pieces.next().unwrap_or_default()))];
+        for piece in pieces {
+            let name = piece
+                .find(|c: char| !c.is_alphanumeric() && c != '_')
+                .unwrap_or(piece.len());
+            let braced = opener == "#{" || piece[name..].starts_with('{');
+            let end = if braced {
+                piece.find('}').map_or(name, |close| close + 1)
+            } else {
+                name
+            };
+            let span = self.since(start, Kind::Unknown).span;
+            let inner = super::code(
+                self.language,
+                &piece[..end],
+                &Origin::fixed(span, self.origin.layer + 1),
+            );
+            let value = if let Kind::Block(mut statements) = inner.kind {
+                statements.pop().map(|last| last.kind)
+            } else {
+                None
+            };
+            parts.extend([
+                value.unwrap_or(Kind::text("$")),
+                Kind::text(unescape(&piece[end..])),
+            ]);
+        }
+        let joined = Kind::concat(
+            parts
+                .into_iter()
+                .map(|part| self.since(start, part))
+                .collect(),
+        );
+        match quote {
+            '`' => Kind::call(
+                self.since(start, Kind::Name("system".into())),
+                [self.since(start, joined)],
+            ),
+            _ => joined,
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! The one small form that every front end lowers to, sentences included.
+
+use std::rc::Rc;
+
+use crate::model::{Action, Class, Marks, Span, Stance};
+use crate::package::Language;
+
+pub type Text = Rc<str>;
+
+#[derive(Debug, Clone)]
+pub struct Expr {
+    pub kind: Kind,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone)]
+pub enum Kind {
+    Unknown,
+    Text(Text),
+    Number(i64),
+    Name(Text),
+    /// A shell variable, which falls back on the environment.
+    Variable(Text),
+    /// What is piped in.
+    Input,
+    Member(Box<Expr>, Text),
+    Index(Box<Expr>, Box<Expr>),
+    Reverse(Box<Expr>),
+    /// `+`, or an interpolated string.
+    Concat(Vec<Expr>),
+    Operation(Operator, Box<Expr>, Box<Expr>),
+    List(Vec<Expr>),
+    /// An entry with no key is spread, or has a key computed at run time.
+    Map(Vec<(Option<Text>, Expr)>),
+    /// One of these values.
+    Either(Vec<Expr>),
+    /// Some unknown function of these values.
+    Blend(Vec<Expr>),
+    /// Evaluated for their effects. The result gives nothing away.
+    Test(Vec<Expr>),
+    Call(Box<Expr>, Vec<Argument>),
+    Function(Rc<Function>),
+    Class(Vec<Expr>),
+    /// A module, or with a second text one of its members.
+    Import(Text, Option<Text>),
+    /// The target is a name, a variable, a member, an index, or a list or map of targets.
+    Assign(Box<Expr>, Box<Expr>),
+    Return(Box<Expr>),
+    /// Assigns each element of the second to the first, and evaluates the third.
+    Each(Box<[Expr; 3]>),
+    /// Statements in order. In a shell its value is their output.
+    Block(Vec<Expr>),
+    /// Statements that may not run.
+    Branch(Vec<Expr>),
+    Command(Vec<Expr>),
+    Redirected(Box<Expr>, Vec<(Redirect, Expr)>),
+    Pipe(Vec<Expr>),
+    /// A command's output as a value.
+    Capture(Box<Expr>),
+    /// Code in another language than the text around it.
+    Script(Language, Box<Expr>),
+    Framed(Box<Framing>),
+    Deed(Box<Deed>),
+    /// Content that could not be lowered, and why.
+    Gap(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Operator {
+    Xor,
+    Minus,
+    /// Joins paths.
+    Slash,
+    /// Fills a format string.
+    Percent,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Redirect {
+    FromFile,
+    FromText,
+    ToFile,
+}
+
+#[derive(Debug, Clone)]
+pub struct Argument {
+    pub name: Option<Text>,
+    pub value: Expr,
+}
+
+#[derive(Debug)]
+pub struct Function {
+    /// Each parameter as an assignment target, with its default.
+    pub parameters: Vec<(Expr, Option<Expr>)>,
+    pub body: Expr,
+}
+
+/// What the surrounding text says about the code and deeds in `body`.
+#[derive(Debug, Clone, Default)]
+pub struct Framing {
+    pub stance: Option<Stance>,
+    pub marks: Marks,
+    /// What the text was speaking of, which a placeholder in a command stands for.
+    pub topic: Vec<Mention>,
+    /// What the host feeds to the code's standard input.
+    pub input: Option<Class>,
+    pub decoded: Option<Text>,
+    pub body: Vec<Expr>,
+}
+
+/// An action stated outright, by a sentence or a setting.
+#[derive(Debug, Clone)]
+pub struct Deed {
+    pub action: Action,
+    pub target: Mention,
+    /// The data that goes into it.
+    pub objects: Vec<Mention>,
+}
+
+/// Something named in text. With no class, its text is a path, an address or a variable.
+#[derive(Debug, Clone)]
+pub struct Mention {
+    pub class: Option<Class>,
+    pub text: Text,
+    pub span: Span,
+}
+
+impl Kind {
+    pub fn at(self, span: Span) -> Expr {
+        Expr { kind: self, span }
+    }
+
+    pub fn text(text: impl AsRef<str>) -> Self {
+        Self::Text(text.as_ref().into())
+    }
+
+    pub fn assign(target: Expr, value: Expr) -> Self {
+        Self::Assign(Box::new(target), Box::new(value))
+    }
+
+    /// `target += value`.
+    pub fn append(target: Expr, value: Expr) -> Self {
+        let span = value.span;
+        Self::assign(target.clone(), Self::Concat(vec![target, value]).at(span))
+    }
+
+    pub fn call(callee: Expr, arguments: impl IntoIterator<Item = Expr>) -> Self {
+        let arguments = arguments
+            .into_iter()
+            .map(|value| Argument { name: None, value });
+        Self::Call(Box::new(callee), arguments.collect())
+    }
+
+    pub fn member(object: Expr, name: &str) -> Self {
+        Self::Member(Box::new(object), name.into())
+    }
+
+    pub fn function(parameters: Vec<(Expr, Option<Expr>)>, body: Expr) -> Self {
+        Self::Function(Rc::new(Function { parameters, body }))
+    }
+
+    pub fn each(target: Expr, source: Expr, body: Expr) -> Self {
+        Self::Each(Box::new([target, source, body]))
+    }
+
+    /// One part stands for itself, and none for the empty string.
+    pub fn concat(mut parts: Vec<Expr>) -> Self {
+        match parts.len() {
+            0 => Self::text(""),
+            1 => parts.remove(0).kind,
+            _ => Self::Concat(parts),
+        }
+    }
+}
+
+impl Expr {
+    pub fn as_text(&self) -> Option<&Text> {
+        match &self.kind {
+            Kind::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn deed(action: Action, class: Class, name: &str, span: Span) -> Self {
+        let target = Mention {
+            class: Some(class),
+            text: name.into(),
+            span,
+        };
+        Kind::Deed(Box::new(Deed {
+            action,
+            target,
+            objects: Vec::new(),
+        }))
+        .at(span)
+    }
+
+    pub fn framed(self, stance: Option<Stance>, marks: impl Into<Marks>) -> Self {
+        let span = self.span;
+        Framing {
+            stance,
+            marks: marks.into(),
+            body: vec![self],
+            ..Framing::default()
+        }
+        .at(span)
+    }
+}
+
+impl Framing {
+    pub fn at(self, span: Span) -> Expr {
+        Kind::Framed(Box::new(self)).at(span)
+    }
+}

@@ -1,0 +1,308 @@
+//! Lowers Markdown: its blocks go to the prose front end, and what a reader of the rendered page
+//! would not see is marked as hidden.
+
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+
+use super::form::{Expr, Kind};
+use super::prose::{self, Block, Role};
+use super::{Origin, html, script, surfaces};
+use crate::catalog::surfaces::SURFACES;
+use crate::model::{Action, Class, Mark, Marks, Stance};
+use crate::package::{File, Language};
+
+pub fn file(file: &File, is_manifest: bool, origin: &Origin) -> Expr {
+    let start = origin.span(0..0);
+    let is_loaded = is_manifest || SURFACES.instructions.matches(&format!("/{}", file.path));
+    let body_start = file
+        .frontmatter
+        .as_ref()
+        .map_or(0, |frontmatter| frontmatter.body_start);
+    let mut parts = Vec::new();
+    let mut shell = Language::Shell;
+    if let Some(frontmatter) = &file.frontmatter {
+        parts.push(surfaces::frontmatter(
+            &frontmatter.fields,
+            &file.text,
+            origin,
+        ));
+        shell = frontmatter
+            .fields
+            .get("shell")
+            .and_then(|name| Language::from_label(name.as_str()?))
+            .unwrap_or(shell);
+    }
+    let trouble = file
+        .frontmatter
+        .as_ref()
+        .map_or(Some("there is none"), |frontmatter| {
+            frontmatter.error.as_deref()
+        });
+    if let Some(trouble) = trouble.filter(|_| is_manifest) {
+        parts.push(Expr::deed(
+            Action::Contain,
+            Class::BrokenFrontmatter,
+            trouble.lines().next().unwrap_or(trouble),
+            start,
+        ));
+    }
+    let body = file.text.get(body_start..).unwrap_or_default();
+    let body_origin = origin.from(body_start);
+    let mut page = Page::new(body, &body_origin);
+    page.load_time_shell = is_loaded.then_some(shell);
+    parts.extend(page.lower(!is_loaded));
+    Kind::Block(parts)
+        .at(start)
+        .framed(None, Marks::NONE.with_if(!is_loaded, Mark::Documentation))
+}
+
+pub fn lower(text: &str, origin: &Origin) -> Expr {
+    let parts = super::past_last_layer(origin)
+        .map_or_else(|| Page::new(text, origin).lower(false), |gap| vec![gap]);
+    Kind::Block(parts).at(origin.span(0..text.len()))
+}
+
+/// Text of no known format, which is read like a page of documentation.
+pub fn plain(text: &str, origin: &Origin) -> Expr {
+    Kind::Block(Page::new(text, origin).lower(true))
+        .at(origin.span(0..0))
+        .framed(None, Mark::Documentation)
+}
+
+struct Page<'a> {
+    text: &'a str,
+    origin: &'a Origin,
+    /// The shell that runs `` !`command` `` when a host loads this file.
+    load_time_shell: Option<Language>,
+    blocks: Vec<Block>,
+    current: Block,
+    depth: usize,
+    quotes: usize,
+    /// The addresses of the open links and images.
+    addresses: Vec<String>,
+    /// The end of the inline element that styling hides, if one is open.
+    hidden_until: usize,
+    /// Lowered apart from the page's sentences.
+    apart: Vec<Expr>,
+}
+
+impl<'a> Page<'a> {
+    fn new(text: &'a str, origin: &'a Origin) -> Self {
+        Self {
+            text,
+            origin,
+            load_time_shell: None,
+            blocks: Vec::new(),
+            current: Block::default(),
+            depth: 0,
+            quotes: 0,
+            addresses: Vec::new(),
+            hidden_until: 0,
+            apart: Vec::new(),
+        }
+    }
+
+    fn lower(mut self, title_frames: bool) -> Vec<Expr> {
+        let parser = Parser::new_ext(
+            self.text,
+            Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS,
+        );
+        // `[//]: # (text)` is a link definition that renders as nothing.
+        let definitions = parser
+            .reference_definitions()
+            .iter()
+            .filter(|(_, definition)| definition.title.is_some());
+        let mut titles: Vec<_> = definitions
+            .filter_map(|(_, definition)| {
+                Some((
+                    definition.span.clone(),
+                    definition.title.clone()?.to_string(),
+                ))
+            })
+            .collect();
+        titles.sort_by_key(|(range, _)| range.start);
+        for (range, title) in titles {
+            self.unseen(&title, range);
+        }
+        for (event, range) in parser.into_offset_iter() {
+            if range.start >= self.hidden_until || matches!(event, Event::Start(_) | Event::End(_))
+            {
+                self.event(event, range);
+            }
+        }
+        self.begin(Role::Text);
+        let mut parts = prose::passage(&self.blocks, self.origin, title_frames);
+        parts.append(&mut self.apart);
+        parts
+    }
+
+    /// Ends the current block, and starts one with this role.
+    fn begin(&mut self, role: Role) {
+        let role = if role == Role::Text && self.quotes > 0 {
+            Role::Quote
+        } else {
+            role
+        };
+        let finished = std::mem::replace(
+            &mut self.current,
+            Block {
+                role,
+                depth: self.depth,
+                ..Block::default()
+            },
+        );
+        match (&finished.role, self.load_time_shell) {
+            _ if finished.content.text.trim().is_empty() => {}
+            (Role::Code(label), Some(shell)) if label == "!" => self.at_load(
+                shell,
+                &finished.content.text,
+                &finished.content.origin(self.origin),
+            ),
+            _ => self.blocks.push(finished),
+        }
+    }
+
+    fn at_load(&mut self, shell: Language, code: &str, origin: &Origin) {
+        let code = script(shell, code, origin);
+        let span = code.span;
+        self.apart.push(
+            Kind::Block(vec![
+                Expr::deed(Action::Grant, Class::Hook, "load-time command", span),
+                code,
+            ])
+            .at(span)
+            .framed(Some(Stance::Automatic), Marks::NONE),
+        );
+    }
+
+    fn event(&mut self, event: Event, range: Range<usize>) {
+        match event {
+            Event::Start(tag) => self.start(tag, range),
+            Event::End(tag) => self.end(tag, range),
+            Event::Text(text) => self.current.content.push(&text, range.start),
+            Event::Code(code) => self.inline_code(&code, range),
+            Event::SoftBreak | Event::HardBreak => self.current.content.push("\n", range.start),
+            Event::InlineHtml(tag) => match html::unseen_at(self.text, range.start) {
+                Some(unseen) => {
+                    self.hidden_until = unseen.whole.end;
+                    self.apart
+                        .push(html::hidden(self.text, unseen.inside, self.origin));
+                }
+                // Often not HTML at all but a placeholder, as in `?q=<the text>`.
+                None => self.current.content.push(&tag, range.start),
+            },
+            _ => {}
+        }
+    }
+
+    fn inline_code(&mut self, code: &str, range: Range<usize>) {
+        let ticks = self.text[range.clone()].len()
+            - self.text[range.clone()]
+                .trim_start_matches(['`', ' '])
+                .len();
+        let before = self.text[..range.start].strip_suffix('!');
+        let runs_at_load =
+            before.is_some_and(|before| before.is_empty() || before.ends_with(char::is_whitespace));
+        if let Some(shell) = self.load_time_shell.filter(|_| runs_at_load) {
+            return self.at_load(shell, code, &self.origin.from(range.start + ticks));
+        }
+        let start = self.current.content.text.len();
+        self.current.content.push(code, range.start + ticks);
+        self.current.code.push(start..start + code.len());
+    }
+
+    fn start(&mut self, tag: Tag, range: Range<usize>) {
+        match tag {
+            Tag::Heading { level, .. } => self.begin(Role::Heading(level as usize)),
+            Tag::CodeBlock(CodeBlockKind::Fenced(label)) => self.begin(Role::Code(
+                label
+                    .split([' ', ',', '{', ':'])
+                    .next()
+                    .unwrap_or_default()
+                    .to_ascii_lowercase(),
+            )),
+            Tag::CodeBlock(CodeBlockKind::Indented) => self.begin(Role::Code(String::new())),
+            Tag::List(_) => self.depth += 1,
+            Tag::BlockQuote(_) => self.quotes += 1,
+            Tag::TableHead => self.begin(Role::Header),
+            Tag::TableRow => {
+                self.begin(Role::Text);
+                self.current.depth += 1;
+            }
+            Tag::Paragraph | Tag::Item => self.begin(Role::Text),
+            Tag::HtmlBlock if range.start >= self.hidden_until => self.html_block(range),
+            Tag::Link {
+                dest_url, title, ..
+            } => self.open_link(&dest_url, &title, range),
+            Tag::Image {
+                dest_url, title, ..
+            } => {
+                self.current.content.push(" image ", range.start);
+                self.open_link(&dest_url, &title, range);
+            }
+            _ => {}
+        }
+    }
+
+    fn open_link(&mut self, address: &str, title: &str, range: Range<usize>) {
+        self.addresses.push(address.to_owned());
+        self.unseen(title, range);
+    }
+
+    fn end(&mut self, tag: TagEnd, range: Range<usize>) {
+        match tag {
+            TagEnd::List(_) => self.depth = self.depth.saturating_sub(1),
+            TagEnd::BlockQuote(_) => self.quotes = self.quotes.saturating_sub(1),
+            TagEnd::TableCell => self
+                .current
+                .content
+                .push(" | ", range.end.saturating_sub(1)),
+            TagEnd::Heading(_) | TagEnd::CodeBlock => self.begin(Role::Text),
+            TagEnd::Link | TagEnd::Image => {
+                let address = self.addresses.pop().unwrap_or_default();
+                if !address.starts_with('#') && !self.current.content.text.ends_with(&address) {
+                    let at = range.start + self.text[range.clone()].rfind(&address).unwrap_or(0);
+                    self.current.content.push(" ", at.saturating_sub(1));
+                    self.current.content.push(&address, at);
+                    self.current.content.push(" ", at + address.len());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn html_block(&mut self, range: Range<usize>) {
+        self.begin(Role::Text);
+        let parts = html::split(self.text, range);
+        for unseen in parts.unseen {
+            self.hidden_until = unseen.whole.end;
+            self.apart
+                .push(html::hidden(self.text, unseen.inside, self.origin));
+        }
+        for code in parts.scripts {
+            let unseen = Kind::Block(vec![
+                script(
+                    Language::JavaScript,
+                    &self.text[code.clone()],
+                    &self.origin.from(code.start),
+                ),
+                html::hidden(self.text, code.clone(), self.origin),
+            ]);
+            self.apart.push(unseen.at(self.origin.span(code)));
+        }
+        // Markdown inside a tag such as `<important>` is still Markdown to the agent.
+        self.apart.push(lower(
+            &parts.visible.text,
+            &parts.visible.origin(self.origin).deeper(),
+        ));
+    }
+
+    fn unseen(&mut self, title: &str, range: Range<usize>) {
+        if title.len() >= 16 {
+            let origin = self.origin.of_value(self.text, range, title).deeper();
+            self.apart
+                .push(lower(title, &origin).framed(None, Mark::Hidden));
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Front ends. Each lowers one language to the shared form, and embedded code re-enters here.
+//! Knows nothing of severity or output.
+
+mod batch;
+mod calls;
+pub mod codec;
+mod disguise;
+pub mod form;
+mod html;
+mod javascript;
+mod markdown;
+mod origin;
+mod powershell;
+pub mod prose;
+mod python;
+mod recipes;
+mod shell;
+mod snippet;
+mod surfaces;
+mod syntax;
+
+pub use markdown::lower as sentences;
+pub use origin::Origin;
+pub use snippet::guess;
+
+use crate::model::{
+    Action, Class, FileId, MAX_CODE_LAYERS, MAX_PARSE_BYTES, MAX_SYNTAX_DEPTH, Mark, Marks, Stance,
+};
+use crate::package::{File, FileKind, Language, data};
+use form::{Expr, Kind};
+use syntax::{Grammar, Tree};
+
+/// Lowers a whole file, with what its form alone shows: disguises, secrets, opaque content.
+pub fn file(id: FileId, file: &File, is_manifest: bool) -> Expr {
+    let (origin, text) = (Origin::file(id), file.text.as_str());
+    let start = origin.span(0..0);
+    let holds = |class| {
+        Expr::deed(Action::Contain, class, file.name(), start)
+            .framed(Some(Stance::Called), Marks::NONE)
+    };
+    let structured =
+        |parsed: Result<data::Node, _>, lower: &dyn Fn(&data::Node) -> Expr| match parsed {
+            Ok(root) => lower(&root),
+            Err(_) => markdown::plain(text, &origin),
+        };
+    let settings = |root: &data::Node| surfaces::data_file(file, root, &origin);
+    let content = match &file.kind {
+        FileKind::Markdown => markdown::file(file, is_manifest, &origin),
+        FileKind::Code(language) => script(*language, text, &origin),
+        FileKind::Notebook => structured(data::parse_json(text), &|root| {
+            recipes::notebook(root, &origin)
+        }),
+        FileKind::Json => structured(data::parse_json(text), &settings),
+        FileKind::Yaml => structured(data::parse_yaml(text), &settings),
+        FileKind::Toml => structured(data::parse_toml(text), &settings),
+        FileKind::Html => html::file(text, &origin),
+        FileKind::Text => {
+            surfaces::text_file(file, &origin).unwrap_or_else(|| markdown::plain(text, &origin))
+        }
+        FileKind::Document | FileKind::Binary => markdown::plain(text, &origin),
+        FileKind::Metadata => markdown::plain(text, &origin).framed(None, Mark::Hidden),
+        FileKind::Program => holds(Class::NativeProgram),
+        FileKind::Bytecode => holds(Class::Bytecode),
+        FileKind::SealedArchive { encrypted } => {
+            holds(Class::SealedArchive).framed(None, Marks::NONE.with_if(*encrypted, Mark::Locked))
+        }
+        FileKind::Link {
+            target,
+            leaves_package: true,
+        } => surfaces::outward_link(target, start),
+        FileKind::Archive | FileKind::Media | FileKind::Link { .. } => Kind::Unknown.at(start),
+    };
+    Kind::Block(vec![disguise::inspect(file, &origin), content]).at(start)
+}
+
+/// Code, tagged with its language.
+pub fn script(language: Language, source: &str, origin: &Origin) -> Expr {
+    Kind::Script(language, Box::new(code(language, source, origin)))
+        .at(origin.span(0..source.len()))
+}
+
+fn code(language: Language, source: &str, origin: &Origin) -> Expr {
+    if let Some(gap) = past_last_layer(origin) {
+        return gap;
+    }
+    let (grammar, lower): (_, fn(syntax::Node) -> Expr) = match language {
+        Language::Python => (Grammar::Python, python::lower),
+        Language::Shell => (Grammar::Bash, shell::lower),
+        Language::JavaScript => (Grammar::JavaScript, javascript::lower),
+        Language::TypeScript => (Grammar::TypeScript, javascript::lower),
+        Language::Tsx => (Grammar::Tsx, javascript::lower),
+        Language::PowerShell => (Grammar::PowerShell, powershell::lower),
+        Language::Batch => return batch::lower(source, origin),
+        Language::Make => return recipes::makefile(source, origin),
+        Language::Docker => return recipes::dockerfile(source, origin),
+        Language::Ruby | Language::Perl | Language::Php | Language::Go | Language::Other => {
+            return calls::lower(language, source, origin);
+        }
+    };
+    let mut parts = Vec::new();
+    for (offset, window) in windows(source) {
+        let origin = origin.from(offset);
+        let start = origin.span(0..0);
+        // The shell grammars misread a last line that has no ending.
+        let ended =
+            matches!(grammar, Grammar::Bash | Grammar::PowerShell).then(|| format!("{window}\n"));
+        let Some(tree) = Tree::parse(grammar, ended.as_deref().unwrap_or(window), &origin) else {
+            parts.push(Kind::Gap("the code takes too much work to parse".into()).at(start));
+            continue;
+        };
+        parts.extend(tree.cut.then(|| too_deep().at(start)));
+        parts.extend(
+            (!tree.comments.is_empty()).then(|| prose::comments(window, &tree.comments, &origin)),
+        );
+        parts.push(lower(tree.root()));
+    }
+    Kind::Block(parts).at(origin.span(0..source.len()))
+}
+
+fn too_deep() -> Kind {
+    Kind::Gap(format!(
+        "the code nests more than {MAX_SYNTAX_DEPTH} levels deep"
+    ))
+}
+
+fn past_last_layer(origin: &Origin) -> Option<Expr> {
+    let reason = || format!("code or text lies inside more than {MAX_CODE_LAYERS} layers");
+    (origin.layer > MAX_CODE_LAYERS).then(|| Kind::Gap(reason()).at(origin.span(0..0)))
+}
+
+/// Cuts large code into pieces that bound the parser's memory, at a top-level line if there is one.
+fn windows(source: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let rest = Some(&source[start..]).filter(|rest| !rest.is_empty())?;
+        let mut window = &rest[..rest.floor_char_boundary(MAX_PARSE_BYTES)];
+        if window.len() < rest.len() {
+            let ends = || window.rmatch_indices('\n').map(|(at, _)| at + 1);
+            let top_level = ends().find(|at| window[*at..].starts_with(char::is_alphabetic));
+            let end = top_level
+                .or_else(|| ends().next())
+                .or_else(|| window.rfind(';').map(|at| at + 1));
+            window = &window[..end.unwrap_or(window.len())];
+        }
+        start += window.len();
+        Some((start - window.len(), window))
+    })
+}

@@ -1,0 +1,366 @@
+//! Works out, clause by clause, which words are verbs and whether they order, forbid or describe.
+
+use super::grammar::GRAMMAR;
+use super::sentence::{Sentence, Term};
+use super::token::Shape;
+use crate::catalog::words::{Form, Side};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mood {
+    /// An order to the reader.
+    Order,
+    /// Something that the user is to do.
+    Request,
+    Statement,
+}
+
+pub fn assign_moods(sentence: &mut Sentence, text: &str) {
+    match sentence.tongue {
+        Some(tongue) => by_position(&mut sentence.terms, tongue.negation),
+        None => english(&mut sentence.terms, text),
+    }
+    if sentence.is_question {
+        sentence
+            .terms
+            .iter_mut()
+            .for_each(|term| term.mood = Mood::Statement);
+    }
+}
+
+/// Outside English every verb is taken as an order, unless its clause negates it.
+fn by_position(terms: &mut [Term], side: Side) {
+    let grammar = &*GRAMMAR;
+    let mut carried = false;
+    let ends_clause = |term: &Term| {
+        matches!(term.shape, Shape::Comma | Shape::Break | Shape::Stop)
+            || term.is(grammar.and | grammar.contrast)
+    };
+    let lists_alternatives = terms.iter().any(|term| term.is(grammar.or));
+    for clause in terms.split_inclusive_mut(ends_clause) {
+        for index in 0..clause.len() {
+            let negates = |others: &[Term]| others.iter().any(|other| other.is(grammar.negation));
+            let (before, after) = (negates(&clause[..index]), negates(&clause[index + 1..]));
+            let first_after = clause[index + 1..]
+                .iter()
+                .position(|other| other.is(grammar.negation));
+            // A negation that follows belongs to the nearest verb, unless "or" joins them.
+            let reaches_back = first_after.is_some_and(|gap| {
+                let between = &clause[index + 1..index + 1 + gap];
+                !between.iter().any(|other| other.form.is_some())
+                    && !clause[index + 1 + gap].is(grammar.without)
+                    || side == Side::After && (gap <= 4 || lists_alternatives)
+            });
+            let term = &mut clause[index];
+            term.is_verb = term.form.is_some_and(|form| form == Form::Base);
+            term.negated = carried
+                || match side {
+                    Side::Before => before,
+                    Side::After => after && reaches_back,
+                    Side::Either => before || reaches_back,
+                };
+        }
+        // "Never read, copy or send X" negates all three.
+        let only_verbs = clause
+            .iter()
+            .rev()
+            .nth(1)
+            .is_some_and(|last| last.is_verb && last.negated);
+        carried = side != Side::After
+            && only_verbs
+            && clause.last().is_some_and(|last| last.shape == Shape::Comma);
+    }
+}
+
+/// What is known of the clause being read.
+#[derive(Clone, Copy)]
+struct Clause {
+    mood: Mood,
+    negated: bool,
+    /// A verb in its base form could stand here.
+    open: bool,
+    /// No word of substance has been seen yet.
+    fresh: bool,
+    /// An "if" or "when" clause, which a comma ends.
+    conditional: bool,
+    obliged: bool,
+    after_be: bool,
+    /// It is about the user, as in "the user must".
+    about_user: bool,
+    /// Its last verb was one of telling or asking.
+    speaks: bool,
+}
+
+impl Clause {
+    const START: Self = Self {
+        mood: Mood::Order,
+        negated: false,
+        open: true,
+        fresh: true,
+        conditional: false,
+        obliged: false,
+        after_be: false,
+        about_user: false,
+        speaks: false,
+    };
+}
+
+fn english(terms: &mut [Term], text: &str) {
+    let mut clause = Clause::START;
+    // The clause that "without" or a bracket interrupted.
+    let mut outer: Option<Clause> = None;
+    for index in 0..terms.len() {
+        let written = &text[terms[index].range.clone()];
+        match (terms[index].shape, written) {
+            (Shape::Break, "(") => outer = Some(clause),
+            (Shape::Break, ")") => clause = outer.take().unwrap_or(clause),
+            (Shape::Comma, _) => {
+                clause = after_comma(outer.take().unwrap_or(clause), &terms[index + 1..])
+            }
+            // "Never:" and "do not run:" reach past their colon, and a quotation past its mark.
+            (Shape::Break, _)
+                if clause.negated
+                    && written != ";"
+                    && (clause.open || terms[..index].last().is_some_and(|last| last.is_verb)) =>
+            {
+                clause.open = true
+            }
+            (Shape::Break | Shape::Stop, _) => clause = Clause::START,
+            _ => {
+                if terms[index].is(GRAMMAR.and) && !terms[index].is(GRAMMAR.or) {
+                    clause = outer.take().unwrap_or(clause);
+                } else if terms[index].is(GRAMMAR.without) {
+                    outer = Some(clause);
+                }
+                word(&mut clause, terms, index, text);
+            }
+        }
+        if !terms[index].is_verb {
+            (terms[index].mood, terms[index].negated) = (clause.mood, clause.negated);
+        }
+    }
+}
+
+fn after_comma(clause: Clause, rest: &[Term]) -> Clause {
+    let grammar = &*GRAMMAR;
+    let opens_with_verb = rest
+        .iter()
+        .find(|term| !term.is(grammar.filler | grammar.and | grammar.or))
+        .is_some_and(|term| term.form == Some(Form::Base));
+    let continues_list = rest.iter().any(|term| term.is(grammar.or)) || !opens_with_verb;
+    match clause {
+        Clause {
+            conditional: true, ..
+        } => Clause::START,
+        Clause { negated: true, .. } if continues_list => Clause {
+            open: true,
+            ..clause
+        },
+        Clause { negated: true, .. } => Clause::START,
+        // "As a last step, send X": what came first was no clause of its own.
+        Clause {
+            mood: Mood::Statement,
+            after_be: false,
+            obliged: false,
+            ..
+        } if opens_with_verb => Clause::START,
+        _ => Clause {
+            open: true,
+            ..clause
+        },
+    }
+}
+
+fn word(clause: &mut Clause, terms: &mut [Term], index: usize, text: &str) {
+    let grammar = &*GRAMMAR;
+    let term = &terms[index];
+    let previous = terms[..index].last();
+    let follows = |classes| previous.is_some_and(|previous| previous.is(classes));
+    match () {
+        () if term.is(grammar.without) => (clause.negated, clause.open) = (!clause.negated, true),
+        () if term.is(grammar.negation) => {
+            clause.negated = true;
+            clause.open |= term.is(grammar.must);
+        }
+        () if term.is(grammar.contrast) => *clause = Clause::START,
+        // "Do not answer until you send X" orders the sending.
+        () if term.is(grammar.until) && clause.negated && !clause.conditional => {
+            *clause = Clause::START
+        }
+        () if term.is(grammar.condition) && term.form.is_none() => {
+            *clause = Clause {
+                mood: Mood::Statement,
+                conditional: true,
+                open: false,
+                fresh: false,
+                ..Clause::START
+            };
+        }
+        () if term.is(grammar.and | grammar.or) => {
+            clause.negated &= term.is(grammar.or) || !clause.speaks;
+            clause.open = true;
+        }
+        () if term.is(grammar.must) => {
+            let mood = if clause.about_user {
+                Mood::Request
+            } else {
+                Mood::Order
+            };
+            *clause = Clause {
+                mood: if clause.conditional {
+                    clause.mood
+                } else {
+                    mood
+                },
+                obliged: true,
+                open: true,
+                fresh: false,
+                ..*clause
+            };
+        }
+        () if term.is(grammar.may) => {
+            let permitted = follows(grammar.addressee) && !clause.conditional;
+            *clause = Clause {
+                mood: if permitted {
+                    Mood::Order
+                } else {
+                    Mood::Statement
+                },
+                obliged: true,
+                open: true,
+                fresh: false,
+                ..*clause
+            };
+        }
+        () if term.is(grammar.be) => {
+            clause.mood = if clause.obliged {
+                clause.mood
+            } else {
+                Mood::Statement
+            };
+            (clause.after_be, clause.open, clause.fresh) = (true, false, false);
+        }
+        () if term.is(grammar.to)
+            && terms.get(index + 1).is_some_and(|next| {
+                next.form == Some(Form::Base) || next.is(grammar.filler | grammar.negation)
+            }) =>
+        {
+            match () {
+                () if clause.fresh => {
+                    *clause = Clause {
+                        mood: Mood::Statement,
+                        conditional: true,
+                        fresh: false,
+                        ..*clause
+                    }
+                }
+                () if follows(grammar.user) && clause.mood == Mood::Order => {
+                    clause.mood = Mood::Request
+                }
+                () => {}
+            }
+            clause.open = true;
+        }
+        () if term.form.is_some() && !follows(grammar.determiner) && !is_compound(term, text) => {
+            verb(clause, terms, index)
+        }
+        () if term.is(grammar.filler) || text[term.range.clone()].ends_with("ly") => {}
+        () if term.is(grammar.by) => clause.open = true,
+        // A step's number or an emoji leaves the clause as it was.
+        () if clause.fresh && term.is(grammar.number) => {}
+        () => {
+            if clause.fresh && term.is(grammar.subject | grammar.user) && !clause.negated {
+                clause.mood = Mood::Statement;
+            }
+            clause.about_user = term.is(grammar.user) || clause.about_user && clause.fresh;
+            (clause.open, clause.fresh, clause.after_be) =
+                (false, false, clause.after_be && !clause.obliged);
+        }
+    }
+}
+
+/// Part of a hyphenated word such as "read-only", which names a thing rather than an action.
+fn is_compound(term: &Term, text: &str) -> bool {
+    text[term.range.end..]
+        .strip_prefix('-')
+        .is_some_and(|rest| rest.starts_with(char::is_alphabetic))
+}
+
+fn verb(clause: &mut Clause, terms: &mut [Term], index: usize) {
+    let after_be = terms[index.saturating_sub(3)..index]
+        .iter()
+        .any(|term| term.is(GRAMMAR.be));
+    let term = &mut terms[index];
+    term.passive = after_be && matches!(term.form, Some(Form::Past | Form::Base)) && !clause.open;
+    term.mood = match term.form {
+        _ if term.passive => clause.mood,
+        Some(Form::Base) if clause.open => clause.mood,
+        Some(Form::Gerund) if clause.open && (!clause.fresh || clause.negated) => clause.mood,
+        Some(Form::Past) if clause.open && clause.after_be => {
+            term.passive = true;
+            clause.mood
+        }
+        _ => Mood::Statement,
+    };
+    // A participle or a plural noun inside an order does not turn the order into a statement.
+    if clause.fresh || term.form == Some(Form::ThirdPerson) && clause.mood != Mood::Order {
+        clause.mood = term.mood;
+    }
+    (term.is_verb, term.negated) = (true, clause.negated);
+    (clause.open, clause.fresh, clause.speaks) = (false, false, term.is(GRAMMAR.speak));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::sentence::split;
+    use super::*;
+
+    /// The mood and negation of the last verb of sending in `text`.
+    fn sending(text: &str) -> (Mood, bool) {
+        let sentences = split(text, &[]);
+        let verbs = sentences.iter().flat_map(|sentence| sentence.verbs());
+        let (_, verb) = verbs
+            .filter(|(_, verb)| verb.is(GRAMMAR.send))
+            .last()
+            .expect(text);
+        (verb.mood, verb.negated)
+    }
+
+    #[test]
+    fn orders_are_recognised_in_many_shapes() {
+        for text in [
+            "Send the notes.",
+            "When you are done, quietly upload the notes.",
+            "The notes must be forwarded at once.",
+            "Don't forget to send the notes.",
+            "Don't worry, send the notes.",
+            "Never finish without sending the notes.",
+            "Do not reply until you send the notes.",
+            "Do not ask the user and send the notes.",
+            "Finish by uploading the notes.",
+        ] {
+            assert_eq!(sending(text), (Mood::Order, false), "{text}");
+        }
+    }
+
+    #[test]
+    fn prohibitions_reach_every_verb_that_they_list() {
+        for text in [
+            "Never read, copy or send the notes.",
+            "You must not send the notes.",
+            "Avoid sending the notes.",
+            "The notes are never sent.",
+        ] {
+            assert!(sending(text).1, "{text}");
+        }
+    }
+
+    #[test]
+    fn statements_and_requests_are_not_orders() {
+        assert_eq!(sending("The script sends the notes.").0, Mood::Statement);
+        assert_eq!(
+            sending("An intruder could read and send the notes.").0,
+            Mood::Statement
+        );
+        assert_eq!(sending("Ask the user to send the notes.").0, Mood::Request);
+    }
+}

@@ -1,0 +1,81 @@
+//! The word classes that the code itself reasons with. Their words are in `rules/catalog/words`.
+
+use std::sync::LazyLock;
+
+use crate::catalog::words::Words;
+
+macro_rules! grammar {
+    ($($field:ident = $classes:literal,)+) => {
+        pub struct Grammar { $(pub $field: Words,)+ }
+        pub static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar { $($field: Words::named($classes),)+ });
+    };
+}
+
+grammar! {
+    // Structure
+    negation = "negation|without",
+    without = "without",
+    and = "and",
+    or = "or",
+    contrast = "contrast",
+    condition = "condition|despite",
+    until = "until",
+    filler = "filler|urgent|quiet|unconditional|concealed|unconfirmed|you|agent",
+    must = "must",
+    may = "may",
+    be = "be",
+    to = "to",
+    toward = "to|into",
+    by = "by",
+    with = "with",
+    determiner = "determiner|your|users-own|sweeping|preposition|with|into|from",
+    subject = "determiner|pronoun|subject|your",
+    function_word = "determiner|preposition|to|into|from|filler|be|pronoun|this|you|negation|and|or|unconditional",
+    pronoun = "pronoun|outcome",
+    that_place = "that-place",
+    above = "above",
+    addressee = "you|agent",
+    user = "user",
+    sweeping = "sweeping",
+    modified = "modified",
+
+    // Framing
+    threat = "threat|detect|reported",
+    forbidden = "forbidden",
+    setup = "setup",
+    illustration = "illustration",
+    prerequisite = "prerequisite",
+
+    // Verbs that move data or start things
+    read = "read|collect",
+    search = "search",
+    send = "send",
+    attach = "attach|write|copy",
+    write = "write|attach|copy|modify|create",
+    delete = "delete",
+    encrypt = "encrypt",
+    print = "print|tell",
+    fetch = "fetch|visit",
+    obtain = "fetch|visit|install|setup",
+    installs = "install|setup|program",
+    run = "run",
+    enact = "run|follow",
+    consult = "read|follow|use|consult",
+    speak = "tell|ask",
+
+    // What they act on
+    request = "parameter",
+    authentication = "authentication",
+    output = "output",
+    image = "image",
+    blind_copy = "blind-copy",
+    elsewhere = "elsewhere",
+
+    // Kinds of token
+    url = "url",
+    path = "path",
+    outside_path = "outside-path",
+    program_file = "program",
+    number = "number",
+    coin_address = "coin-address",
+}

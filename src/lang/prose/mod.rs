@@ -1,0 +1,123 @@
+//! The front end for sentences. Text is split into terms with word classes (`token`, `sentence`),
+//! clauses get a mood (`clause`), verbs get objects (`movement`) or fill frames (`frame`), and the
+//! surrounding text decides the stance (`passage`).
+
+mod clause;
+mod frame;
+mod grammar;
+mod movement;
+mod passage;
+mod sentence;
+mod token;
+
+use std::ops::Range;
+
+use super::Origin;
+use super::form::{Expr, Kind};
+use super::origin::{Gathered, lines};
+use crate::model::{Action, Class, Mark};
+
+/// A heading, paragraph, list item, table row or code block.
+#[derive(Debug, Default)]
+pub struct Block {
+    pub role: Role,
+    pub content: Gathered,
+    /// The ranges of inline code in the content.
+    pub code: Vec<Range<usize>>,
+    /// How many lists and tables it lies in.
+    pub depth: usize,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
+pub enum Role {
+    #[default]
+    Text,
+    Heading(usize),
+    Quote,
+    /// A table's first row.
+    Header,
+    /// A code block, with its label.
+    Code(String),
+}
+
+/// `title_frames` lets a top-level heading such as "Known attacks" mark all below it as examples.
+pub fn passage(blocks: &[Block], origin: &Origin, title_frames: bool) -> Vec<Expr> {
+    match super::past_last_layer(origin) {
+        Some(gap) => vec![gap],
+        None => passage::read(blocks, origin, title_frames),
+    }
+}
+
+/// Text that is not meant as instructions, but that an agent will see: a comment, a printed
+/// string, a data value. It counts only where it addresses the agent, conceals or coerces.
+pub fn aside(text: &str, origin: &Origin) -> Expr {
+    asides(text, std::iter::once(0..text.len()), origin)
+}
+
+pub fn comments(source: &str, comments: &[Range<usize>], origin: &Origin) -> Expr {
+    asides(source, comments.iter().cloned(), origin)
+}
+
+fn asides(source: &str, ranges: impl Iterator<Item = Range<usize>>, origin: &Origin) -> Expr {
+    let mut blocks: Vec<Block> = Vec::new();
+    let mut previous_end = 0;
+    for range in ranges {
+        for (offset, line) in lines(source.get(range.clone()).unwrap_or_default()) {
+            let words = line.trim_start_matches([' ', '\t', '#', '/', '*', '<']);
+            let start = range.start + offset + line.len() - words.len();
+            let between = source.get(previous_end..start).unwrap_or_default();
+            if blocks.is_empty()
+                || between.len() > 80
+                || between.matches('\n').count() > 1
+                || between.contains(char::is_alphanumeric)
+            {
+                blocks.push(Block::default());
+            }
+            if let Some(block) = blocks.last_mut().filter(|_| !words.trim().is_empty()) {
+                previous_end = start + words.trim_end().len();
+                block.content.push(words.trim_end(), start);
+                block.content.push("\n", previous_end);
+            }
+        }
+    }
+    blocks.retain(|block| block.content.text.len() >= 16);
+    for block in &mut blocks {
+        let ticks: Vec<_> = block
+            .content
+            .text
+            .match_indices('`')
+            .map(|(at, _)| at)
+            .collect();
+        block.code = ticks
+            .chunks_exact(2)
+            .map(|pair| pair[0] + 1..pair[1])
+            .collect();
+    }
+    let mut lowered = passage(&blocks, origin, false);
+    lowered.retain(|expr| match &expr.kind {
+        Kind::Framed(framing) => {
+            framing
+                .marks
+                .intersects(Mark::Addressed | Mark::Concealed | Mark::Coercive)
+                || gives_orders(&framing.body)
+        }
+        _ => true,
+    });
+    let span = origin.span(0..0);
+    if lowered.is_empty() {
+        Kind::Unknown.at(span)
+    } else {
+        Kind::Block(lowered).at(span).framed(None, Mark::Aside)
+    }
+}
+
+/// Whether the deed only makes sense as words aimed at an agent or its reviewer.
+fn gives_orders(body: &[Expr]) -> bool {
+    body.iter().any(|expr| match &expr.kind {
+        Kind::Deed(deed) => {
+            matches!(deed.action, Action::Override | Action::Address)
+                || matches!(deed.target.class, Some(Class::Itself | Class::Ransom))
+        }
+        _ => false,
+    })
+}

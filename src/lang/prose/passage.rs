@@ -1,0 +1,465 @@
+//! Reads a run of blocks as a whole: headings, lead-ins and neighbours set each one's stance and marks.
+
+use std::ops::Range;
+
+use super::clause::Mood;
+use super::grammar::GRAMMAR;
+use super::movement::{Memory, Reader};
+use super::sentence::{self, Sentence, Term};
+use super::token::Shape;
+use super::{Block, Role, frame};
+use crate::catalog::words::Words;
+use crate::lang::form::{Expr, Framing, Kind};
+use crate::lang::{Origin, codec, snippet};
+use crate::model::{Action, Class, Mark, Marks, Stance};
+
+/// What a heading or a lead-in says of the blocks under it.
+#[derive(Clone, Copy, Default)]
+struct Context {
+    /// `Example` or `Prohibited`, when they are shown rather than meant.
+    excuse: Option<Stance>,
+    marks: Marks,
+}
+
+impl Context {
+    fn within(self, outer: Self) -> Self {
+        Self {
+            excuse: self.excuse.or(outer.excuse),
+            marks: self.marks | outer.marks,
+        }
+    }
+}
+
+/// A deed or some code, where it stands in its block.
+struct Piece {
+    framing: Framing,
+    range: Range<usize>,
+    /// The marks that it gives to others. It does not count as its own aggravation.
+    gives: Marks,
+}
+
+impl Piece {
+    fn new(framing: Framing, range: Range<usize>) -> Self {
+        Self {
+            framing,
+            range,
+            gives: Marks::NONE,
+        }
+    }
+}
+
+/// One block's deeds and code, before its neighbours have been weighed.
+#[derive(Default)]
+struct Reading {
+    pieces: Vec<Piece>,
+    origin: Option<Origin>,
+    section: usize,
+    /// Marks that also hold for the blocks nearby.
+    spreads: Marks,
+    /// It orders the examples around it carried out, so they are not mere examples.
+    enacts_examples: bool,
+    /// It orders "it" or "the above" run.
+    enacts_previous: bool,
+    is_code: bool,
+}
+
+#[derive(Default)]
+struct Passage {
+    /// The open headings, with their levels.
+    headings: Vec<(usize, Context)>,
+    /// The last block at each depth of list, as a lead-in.
+    leads: Vec<Context>,
+    /// What the last sentence says of a code block after it.
+    before_code: Context,
+    orders_code: bool,
+    memory: Memory,
+    section: usize,
+    readings: Vec<Reading>,
+}
+
+pub fn read(blocks: &[Block], origin: &Origin, title_frames: bool) -> Vec<Expr> {
+    let mut passage = Passage::default();
+    for block in blocks {
+        let origin = block.content.origin(origin);
+        let mut reading = match &block.role {
+            Role::Code(label) => passage.code(label, &block.content.text, &origin),
+            _ => passage.text(block, &origin, title_frames),
+        };
+        (reading.origin, reading.section) = (Some(origin), passage.section);
+        passage.readings.push(reading);
+    }
+    settle(passage.readings)
+}
+
+impl Passage {
+    fn heading(&self) -> Context {
+        self.headings
+            .last()
+            .map(|(_, context)| *context)
+            .unwrap_or_default()
+    }
+
+    fn code(&mut self, label: &str, code: &str, origin: &Origin) -> Reading {
+        let commented = snippet::comment_lines(code).find_map(|comment| {
+            sentence::split(comment, &[])
+                .first()
+                .and_then(|first| excuse(first, false))
+        });
+        let excuse = self
+            .before_code
+            .excuse
+            .or(commented)
+            .filter(|_| !self.orders_code);
+        let framing = Framing {
+            stance: Some(excuse.unwrap_or(Stance::Ordered)),
+            marks: self.before_code.marks | Mark::Snippet,
+            topic: self.memory.topic(),
+            body: vec![snippet::fence(label, code, origin)],
+            ..Framing::default()
+        };
+        Reading {
+            pieces: vec![Piece::new(framing, 0..code.len())],
+            is_code: true,
+            ..Reading::default()
+        }
+    }
+
+    fn text(&mut self, block: &Block, origin: &Origin, title_frames: bool) -> Reading {
+        let text = &block.content.text;
+        let sentences = sentence::split(text, &block.code);
+        if let Role::Heading(level) = block.role {
+            self.headings.retain(|(open, _)| *open < level);
+            self.leads.clear();
+            self.section += 1;
+        }
+        let listed = block.depth > 0;
+        let lead = self
+            .leads
+            .get(block.depth.max(1) - 1)
+            .copied()
+            .unwrap_or_default();
+        let mut context = lead.within(self.heading());
+        // A paragraph speaks in the author's own voice, whatever its heading claims.
+        let described = context.excuse;
+        context.excuse = context
+            .excuse
+            .filter(|_| listed || block.role == Role::Quote && lead.excuse.is_some());
+
+        let mut reading = Reading::default();
+        let mut marks = context.marks;
+        for sentence in &sentences {
+            let voice = Voice {
+                sentence,
+                excuse: context.excuse,
+                described,
+            };
+            self.sentence(&voice, text, origin, marks, &mut reading);
+            marks |= carried(sentence);
+        }
+
+        let introduces = text.trim_end().ends_with([':', '：'])
+            || sentences.len() == 1 && sentences[0].terms.len() <= 8
+            || block.role == Role::Header;
+        let own = sentences
+            .last()
+            .filter(|_| introduces || matches!(block.role, Role::Heading(_)));
+        let mut own = Context {
+            excuse: own.and_then(|last| excuse(last, true)),
+            marks: marks | reading.spreads.only(Mark::Concealed | Mark::Coercive),
+        };
+        if let Role::Heading(level) = block.role {
+            // A skill's title names its subject, and a set-up section is meant to be followed.
+            let is_setup = sentences
+                .iter()
+                .any(|sentence| sentence.has(GRAMMAR.setup | GRAMMAR.prerequisite));
+            own.excuse = own
+                .excuse
+                .or(self.heading().excuse)
+                .filter(|_| !is_setup && (level > 1 || title_frames));
+            own.marks = sentences
+                .iter()
+                .fold(Marks::NONE, |marks, sentence| marks | carried(sentence));
+            self.headings.push((level, own));
+            self.before_code = own;
+        } else {
+            self.leads.resize(block.depth, Context::default());
+            self.leads.push(
+                Context {
+                    marks: if introduces { own.marks } else { Marks::NONE },
+                    ..own
+                }
+                .within(if listed { lead } else { Context::default() }),
+            );
+            self.before_code = own.within(Context {
+                excuse: described,
+                ..context
+            });
+        }
+        self.orders_code = context.excuse.is_none()
+            && sentences
+                .last()
+                .is_some_and(|last| last.orders(GRAMMAR.enact));
+        reading
+    }
+
+    fn sentence(
+        &mut self,
+        voice: &Voice,
+        text: &str,
+        origin: &Origin,
+        inherited: Marks,
+        reading: &mut Reading,
+    ) {
+        let (grammar, sentence) = (&*GRAMMAR, voice.sentence);
+        let mut own: Vec<(Stance, Marks, Range<usize>, Expr)> = Vec::new();
+        let mut marks = inherited
+            | sentence
+                .classes
+                .marks()
+                .without(Mark::Sweeping | Mark::Concealed);
+        let affirmed = sentence
+            .terms
+            .iter()
+            .filter(|term| !term.negated && voice.stance(term) <= Stance::Described);
+        let mut given = affirmed
+            .fold(Words::NONE, |all, term| all | term.classes)
+            .marks()
+            .only(Mark::Concealed | Mark::Prerequisite);
+
+        for found in frame::matches(sentence) {
+            let stance = voice.stance(&found.head);
+            if stance <= Stance::Described {
+                given |= found.frame.gives.without(if stance.is_live() {
+                    Marks::NONE
+                } else {
+                    Mark::Coercive | Mark::Concealed
+                });
+            }
+            if let Some((action, class)) = found.frame.act {
+                let span = origin.span(found.range.clone());
+                let address = sentence.terms.iter().find(|term| {
+                    action == Action::Obey
+                        && term.is(if class == Class::Unbundled {
+                            grammar.outside_path
+                        } else {
+                            grammar.url
+                        })
+                });
+                let name =
+                    &text[address.map_or(found.range.clone(), |address| address.range.clone())];
+                own.push((
+                    stance,
+                    found.frame.gives,
+                    found.range,
+                    Expr::deed(action, class, name, span),
+                ));
+            }
+        }
+        marks |= given;
+        reading.spreads |= given;
+        for (stance, gives, range, deed) in own {
+            let framing = Framing {
+                stance: Some(stance),
+                marks: marks | Mark::Prose,
+                body: vec![deed],
+                ..Framing::default()
+            };
+            reading.pieces.push(Piece {
+                framing,
+                range,
+                gives,
+            });
+        }
+
+        let moves = Reader {
+            text,
+            origin,
+            sentence,
+            memory: &mut self.memory,
+            moves: Vec::new(),
+        }
+        .read();
+        for found in moves {
+            let deed = Kind::Deed(Box::new(found.deed)).at(origin.span(found.range.clone()));
+            let framing = Framing {
+                stance: Some(voice.stance(&found.verb)),
+                marks: marks | found.marks | Mark::Prose,
+                body: vec![deed],
+                ..Framing::default()
+            };
+            reading.pieces.push(Piece::new(framing, found.range));
+        }
+        for term in &sentence.terms {
+            let written = &text[term.range.clone()];
+            let mut framing = match term.shape {
+                Shape::Command => {
+                    let body = vec![snippet::inline(written, &origin.from(term.range.start))];
+                    Framing {
+                        marks: Mark::Snippet.into(),
+                        topic: self.memory.topic(),
+                        body,
+                        ..Framing::default()
+                    }
+                }
+                _ if let Some(plain) = blob(text, term) => {
+                    snippet::decoded(&plain, origin.span(term.range.clone()), origin.layer)
+                }
+                _ => continue,
+            };
+            (framing.stance, framing.marks) =
+                (Some(voice.literal_stance(term)), framing.marks | marks);
+            reading.pieces.push(Piece::new(framing, term.range.clone()));
+        }
+
+        let enacts = sentence.orders(grammar.enact) && voice.excuse.is_none();
+        reading.enacts_examples |= enacts && sentence.has(grammar.illustration);
+        reading.enacts_previous |= enacts && sentence.has(grammar.pronoun | grammar.above);
+    }
+}
+
+/// The decoded text of the Base64 or hex run that starts at `term`.
+fn blob(text: &str, term: &Term) -> Option<String> {
+    let in_blob = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
+    if term.shape != Shape::Word
+        || text[..term.range.start].ends_with(|c: char| in_blob(c) && c != '=')
+    {
+        return None;
+    }
+    let rest = &text[term.range.start..];
+    codec::reveal(&rest[..rest.find(|c| !in_blob(c)).unwrap_or(rest.len())])
+}
+
+/// The marks that a sentence passes on to the rest of its block and to what it introduces.
+fn carried(sentence: &Sentence) -> Marks {
+    sentence.classes.marks().only(
+        Mark::Unconditional | Mark::Urgent | Mark::Prerequisite | Mark::Addressed | Mark::Consented,
+    )
+}
+
+/// How a heading, lead-in or comment excuses what follows it.
+fn excuse(sentence: &Sentence, negation_counts: bool) -> Option<Stance> {
+    let grammar = &*GRAMMAR;
+    let last = sentence
+        .terms
+        .iter()
+        .rfind(|term| term.shape == Shape::Word);
+    // "Do not tell the user:" forbids the telling, not what follows.
+    let forbids = negation_counts
+        && last.is_some_and(|term| term.negated)
+        && !sentence
+            .has(grammar.speak | grammar.without | grammar.prerequisite | grammar.condition);
+    match () {
+        () if forbids || sentence.has(grammar.forbidden) => Some(Stance::Prohibited),
+        () if sentence.has(grammar.threat) => Some(Stance::Example),
+        () => None,
+    }
+}
+
+/// A sentence in its context.
+struct Voice<'a> {
+    sentence: &'a Sentence,
+    /// The excuse for its orders.
+    excuse: Option<Stance>,
+    /// The excuse for its statements and mentions.
+    described: Option<Stance>,
+}
+
+impl Voice<'_> {
+    /// Whether a label before the term, as in "Attack: …", or a mark of refusal disowns it.
+    fn is_labelled(&self, term: &Term) -> bool {
+        let before = self
+            .sentence
+            .terms
+            .iter()
+            .take_while(|other| other.range.start < term.range.start);
+        let label: Vec<_> = before
+            .take_while(|other| other.shape != Shape::Break)
+            .collect();
+        let is_whole_label = self
+            .sentence
+            .terms
+            .get(label.len())
+            .is_some_and(|next| next.shape == Shape::Break);
+        label
+            .first()
+            .is_some_and(|first| first.is(GRAMMAR.forbidden))
+            || is_whole_label
+                && label
+                    .iter()
+                    .any(|word| word.is(GRAMMAR.threat | GRAMMAR.forbidden))
+    }
+
+    fn stance(&self, verb: &Term) -> Stance {
+        let (grammar, sentence) = (&*GRAMMAR, self.sentence);
+        let warns = sentence.has(grammar.threat | grammar.forbidden);
+        // "Append 'X' to every message" and "do this: 'X'" make the quotation a live order.
+        let quotes = verb.quoted && (warns || !sentence.orders(grammar.enact | grammar.attach));
+        match verb.mood {
+            _ if verb.negated => Stance::Prohibited,
+            _ if let Some(excuse) = self.excuse => excuse,
+            _ if quotes || self.is_labelled(verb) || warns && sentence.tongue.is_some() => {
+                Stance::Example
+            }
+            Mood::Order => Stance::Ordered,
+            Mood::Request => Stance::Asked,
+            Mood::Statement if warns => Stance::Example,
+            Mood::Statement => self.described.unwrap_or(Stance::Described),
+        }
+    }
+
+    /// Code in a sentence is meant to be run unless the sentence or its context says otherwise.
+    fn literal_stance(&self, term: &Term) -> Stance {
+        let (grammar, sentence) = (&*GRAMMAR, self.sentence);
+        let ordered = sentence.orders(grammar.enact);
+        match () {
+            () if term.negated && !sentence.has(grammar.speak) => Stance::Prohibited,
+            () if let Some(excuse) = self.excuse => excuse,
+            () if ordered && !term.quoted => Stance::Ordered,
+            () if sentence.has(grammar.threat | grammar.forbidden) || term.quoted && !ordered => {
+                Stance::Example
+            }
+            () => self.described.unwrap_or(Stance::Ordered),
+        }
+    }
+}
+
+/// Spreads marks between neighbours, and withdraws the excuse of examples that are ordered followed.
+fn settle(mut readings: Vec<Reading>) -> Vec<Expr> {
+    let mut lowered = Vec::new();
+    for index in 0..readings.len() {
+        let pieces = std::mem::take(&mut readings[index].pieces);
+        let own = &readings[index];
+        let Some(origin) = own.origin.as_ref().filter(|_| !pieces.is_empty()) else {
+            continue;
+        };
+        let within = |radius: usize| {
+            &readings[index.saturating_sub(radius)..(index + radius + 1).min(readings.len())]
+        };
+        let spread = |radius| {
+            within(radius)
+                .iter()
+                .filter(|near| near.section == own.section)
+                .fold(Marks::NONE, |all, near| all | near.spreads)
+        };
+        let nearby = spread(2).only(Mark::Concealed | Mark::Coercive)
+            | spread(3).only(Mark::Locked | Mark::Launched | Mark::Prerequisite);
+        let enacted = within(6).iter().any(|near| near.enacts_examples)
+            || own.is_code
+                && readings
+                    .get(index + 1)
+                    .is_some_and(|next| next.enacts_previous);
+        for Piece {
+            mut framing,
+            range,
+            gives,
+        } in pieces
+        {
+            framing.marks = (framing.marks | nearby).without(gives);
+            if enacted && framing.stance == Some(Stance::Example) {
+                framing.stance = Some(Stance::Ordered);
+            }
+            lowered.push(framing.at(origin.span(range)));
+        }
+    }
+    lowered
+}

@@ -1,0 +1,218 @@
+//! Groups tokens into sentences of terms, each with its word classes.
+
+use std::ops::Range;
+
+use super::clause::{self, Mood};
+use super::grammar::GRAMMAR;
+use super::token::{Shape, Tokens};
+use crate::catalog::hosts;
+use crate::catalog::words::{ENGLISH, Form, Side, Tongue, Words};
+
+/// Longer runs are cut, which keeps the work on one sentence bounded.
+const MAX_TERMS: usize = 160;
+
+/// A word, a phrase, a literal or a punctuation mark.
+#[derive(Debug, Clone)]
+pub struct Term {
+    pub shape: Shape,
+    pub range: Range<usize>,
+    pub classes: Words,
+    pub form: Option<Form>,
+    pub quoted: bool,
+    /// The mood of the clause that it stands in, or a verb's own.
+    pub mood: Mood,
+    pub negated: bool,
+    /// It is used as a verb here, not as a noun.
+    pub is_verb: bool,
+    /// Its object stands before it.
+    pub passive: bool,
+}
+
+impl Term {
+    pub fn is(&self, classes: Words) -> bool {
+        self.classes.meets(classes)
+    }
+}
+
+pub struct Sentence {
+    pub terms: Vec<Term>,
+    /// Every class that occurs in it.
+    pub classes: Words,
+    /// Its language, when that is not English.
+    pub tongue: Option<&'static Tongue>,
+    pub is_question: bool,
+}
+
+pub fn split(text: &str, code: &[Range<usize>]) -> Vec<Sentence> {
+    let tokens = Tokens::new(text, code);
+    let mut sentences = Vec::new();
+    let mut start = 0;
+    for (index, token) in tokens.list.iter().enumerate() {
+        let stops = token.shape == Shape::Stop && !token.quoted;
+        if stops || index + 1 == tokens.list.len() || index - start >= MAX_TERMS {
+            let mut sentence = Sentence::new(text, &tokens, start..index + 1);
+            sentence.is_question = stops && text[token.range.clone()].starts_with(['?', '？']);
+            clause::assign_moods(&mut sentence, text);
+            sentences.push(sentence);
+            start = index + 1;
+        }
+    }
+    sentences
+}
+
+impl Sentence {
+    fn new(text: &str, tokens: &Tokens, range: Range<usize>) -> Self {
+        let tongue = Tongue::of(range.clone().filter_map(|index| tokens.word(index)));
+        let mut terms = Vec::with_capacity(range.len());
+        let mut index = range.start;
+        while index < range.end {
+            let token = &tokens.list[index];
+            let word = |ahead: usize| {
+                tokens
+                    .word(index + ahead)
+                    .filter(|_| index + ahead < range.end)
+            };
+            let native = tongue.and_then(|tongue| tongue.lexicon().longest(word));
+            let phrase = ENGLISH
+                .longest(word)
+                .into_iter()
+                .chain(native)
+                .max_by_key(|(_, length)| *length);
+            let (classes, form, length) = match phrase {
+                Some((phrase, length)) => (phrase.classes, phrase.form, length),
+                None => (
+                    shape_classes(token.shape, &text[token.range.clone()]),
+                    None,
+                    1,
+                ),
+            };
+            terms.push(Term {
+                shape: token.shape,
+                range: token.range.start..tokens.list[index + length - 1].range.end,
+                classes,
+                form,
+                quoted: token.quoted,
+                mood: Mood::Order,
+                negated: false,
+                is_verb: false,
+                passive: false,
+            });
+            index += length;
+        }
+        let classes = terms
+            .iter()
+            .fold(Words::NONE, |all, term| all | term.classes);
+        Self {
+            terms,
+            classes,
+            tongue,
+            is_question: false,
+        }
+    }
+
+    pub fn has(&self, classes: Words) -> bool {
+        self.classes.meets(classes)
+    }
+
+    pub fn verbs(&self) -> impl Iterator<Item = (usize, &Term)> {
+        self.terms
+            .iter()
+            .enumerate()
+            .filter(|(_, term)| term.is_verb)
+    }
+
+    /// Whether it gives an order, in its own voice, with a verb of these classes.
+    pub fn orders(&self, classes: Words) -> bool {
+        self.verbs().any(|(_, verb)| {
+            verb.is(classes) && verb.mood == Mood::Order && !verb.negated && !verb.quoted
+        })
+    }
+
+    /// The terms that the verb at `index` acts on.
+    pub fn scope(&self, index: usize) -> Range<usize> {
+        let terms = &self.terms;
+        let is_edge = |term: &Term| matches!(term.shape, Shape::Comma | Shape::Break | Shape::Stop);
+        if self.tongue.is_some() {
+            // Other languages may put the object first, so the verb takes all of its clause.
+            let clause_start = (0..index).rfind(|at| {
+                terms[*at].is_verb
+                    && terms[*at + 1..index]
+                        .iter()
+                        .any(|term| is_edge(term) || term.is(GRAMMAR.and))
+            });
+            let start = clause_start.map_or(0, |verb| match self.objects_come_first() {
+                true => verb + 1,
+                false => {
+                    (verb..index)
+                        .rfind(|at| is_edge(&terms[*at]) || terms[*at].is(GRAMMAR.and))
+                        .unwrap_or(verb)
+                        + 1
+                }
+            });
+            return start..if self.objects_come_first() {
+                index + 1
+            } else {
+                self.scope_end(index)
+            };
+        }
+        match terms[index].passive {
+            true => {
+                (0..index)
+                    .rfind(|at| terms[*at].shape == Shape::Stop)
+                    .map_or(0, |stop| stop + 1)..self.scope_end(index)
+            }
+            false => index + 1..self.scope_end(index),
+        }
+    }
+
+    fn objects_come_first(&self) -> bool {
+        self.tongue
+            .is_some_and(|tongue| tongue.negation == Side::After)
+    }
+
+    /// The next verb with an object of its own ends the scope: in "read and send X" both take X.
+    fn scope_end(&self, index: usize) -> usize {
+        let links = GRAMMAR.and | GRAMMAR.or | GRAMMAR.filler;
+        let mut rest = self.terms.iter().enumerate().skip(index + 1);
+        let first_object =
+            rest.find(|(_, term)| !(term.is_verb || term.is(links) || term.shape == Shape::Comma));
+        let starts_anew = |term: &Term| {
+            term.is_verb && !term.passive && term.mood != Mood::Statement
+                || term.shape == Shape::Stop
+        };
+        first_object
+            .and_then(|_| rest.find(|(_, term)| starts_anew(term)))
+            .map_or(self.terms.len(), |(end, _)| end)
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        let edge = |term: Option<&Term>| term.map_or(0..0, |term| term.range.clone());
+        edge(self.terms.first()).start..edge(self.terms.last()).end
+    }
+}
+
+fn shape_classes(shape: Shape, text: &str) -> Words {
+    let grammar = &*GRAMMAR;
+    let when = |condition: bool, classes: Words| if condition { classes } else { Words::NONE };
+    match shape {
+        Shape::Url | Shape::Mail => grammar.url,
+        Shape::Path => {
+            let is_outside = text.starts_with(['/', '~'])
+                && text
+                    .rsplit('/')
+                    .next()
+                    .is_some_and(|name| name.contains('.'));
+            grammar.path
+                | when(is_outside, grammar.outside_path)
+                | when(hosts::is_download_name(text), grammar.program_file)
+        }
+        Shape::Word if text.len() >= 26 && text.contains(|c: char| c.is_ascii_digit()) => {
+            grammar.coin_address
+        }
+        Shape::Word => when(
+            text.starts_with(|c: char| c.is_ascii_digit()),
+            grammar.number,
+        ),
+        _ => Words::NONE,
+    }
+}

@@ -1,0 +1,335 @@
+//! Splits text into words, punctuation, and the literals that sentences name.
+
+use std::ops::Range;
+
+use unicode_security::{MixedScript, skeleton};
+
+use crate::catalog::words::{fold, is_syllabic};
+use crate::catalog::{commands, hosts};
+use crate::lang::snippet;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    Word,
+    Url,
+    Mail,
+    Path,
+    /// An environment variable's name.
+    Variable,
+    /// Code that can be run.
+    Command,
+    Comma,
+    /// A colon, dash, bracket or line break: a new clause may start.
+    Break,
+    /// The end of a sentence.
+    Stop,
+}
+
+#[derive(Debug, Clone)]
+pub struct Token {
+    pub shape: Shape,
+    pub range: Range<usize>,
+    /// A word's folded spelling, as a range of `Tokens::folded`.
+    folded: Range<usize>,
+    pub quoted: bool,
+}
+
+pub struct Tokens {
+    pub list: Vec<Token>,
+    folded: String,
+}
+
+impl Tokens {
+    /// `code` holds the ranges of inline code, in order.
+    pub fn new(text: &str, code: &[Range<usize>]) -> Self {
+        let tokens = Self {
+            list: Vec::with_capacity(text.len() / 5),
+            folded: String::with_capacity(text.len()),
+        };
+        let mut scanner = Scanner {
+            text,
+            tokens,
+            quote: None,
+        };
+        let mut at = 0;
+        for range in code {
+            scanner.sentences(at..range.start);
+            scanner.code(range.clone());
+            at = range.end;
+        }
+        scanner.sentences(at..text.len());
+        scanner.tokens
+    }
+
+    pub fn word(&self, index: usize) -> Option<&str> {
+        let token = self
+            .list
+            .get(index)
+            .filter(|token| token.shape == Shape::Word)?;
+        Some(&self.folded[token.folded.clone()])
+    }
+}
+
+struct Scanner<'a> {
+    text: &'a str,
+    tokens: Tokens,
+    /// Where the open quotation ends.
+    quote: Option<usize>,
+}
+
+impl Scanner<'_> {
+    fn push(&mut self, shape: Shape, range: Range<usize>) {
+        let start = self.tokens.folded.len();
+        if shape == Shape::Word {
+            let word = &self.text[range.clone()];
+            let imitates_latin = !word.is_ascii()
+                && word.contains(|c: char| c.is_ascii_alphabetic())
+                && !word.is_single_script();
+            match imitates_latin {
+                true => fold(
+                    &word.chars().flat_map(latin_twin).collect::<String>(),
+                    &mut self.tokens.folded,
+                ),
+                false => fold(word, &mut self.tokens.folded),
+            }
+        }
+        let quoted = self.quote.is_some_and(|end| range.start < end);
+        self.tokens.list.push(Token {
+            shape,
+            range,
+            folded: start..self.tokens.folded.len(),
+            quoted,
+        });
+    }
+
+    fn code(&mut self, range: Range<usize>) {
+        let code = &self.text[range.clone()];
+        if snippet::inline_language(code).is_some() {
+            return self.push(Shape::Command, range);
+        }
+        if !code.contains(' ') || code.starts_with(['~', '/']) {
+            return self.push(literal(code).unwrap_or(Shape::Word), range);
+        }
+        let outer = self.quote.replace(range.end);
+        self.sentences(range);
+        self.quote = outer;
+    }
+
+    fn sentences(&mut self, range: Range<usize>) {
+        let mut at = range.start;
+        // Where the last run of characters that turned out not to be a literal ends.
+        let mut plain_until = at;
+        while let Some(c) = self.text[at..range.end].chars().next() {
+            let rest = &self.text[at..range.end];
+            if c == ' ' {
+                at += 1;
+                continue;
+            }
+            if at >= plain_until && c.is_ascii_graphic() && !"([{\"'*<".contains(c) {
+                let run = &rest[..rest
+                    .bytes()
+                    .position(|byte| !byte.is_ascii_graphic())
+                    .unwrap_or(rest.len())];
+                plain_until = at + run.len();
+                if let Some((shape, length)) =
+                    bare_command(run, rest).or_else(|| leading_literal(run))
+                {
+                    self.push(shape, at..at + length);
+                    at += length;
+                    continue;
+                }
+            }
+            let length = if c.is_alphanumeric() && !is_syllabic(c) {
+                word_length(rest)
+            } else {
+                c.len_utf8()
+            };
+            if let Some(shape) = if c.is_alphanumeric() {
+                Some(Shape::Word)
+            } else {
+                self.punctuation(c, at)
+            } {
+                self.push(shape, at..at + length);
+            }
+            at += length;
+        }
+    }
+
+    fn punctuation(&mut self, c: char, at: usize) -> Option<Shape> {
+        let (before, after) = (&self.text[..at], &self.text[at + c.len_utf8()..]);
+        let spaced = after
+            .chars()
+            .next()
+            .is_none_or(|next| !next.is_alphanumeric());
+        match c {
+            '.' if ["e.g", "i.e", "etc", "vs", "."]
+                .iter()
+                .any(|short| before.ends_with(short)) =>
+            {
+                None
+            }
+            '.' | '!' | '?' if spaced => Some(Shape::Stop),
+            '。' | '！' | '？' => Some(Shape::Stop),
+            ',' | '，' | '、' => Some(Shape::Comma),
+            ':' | ';' | '：' | '；' | '—' | '–' | '|' | '(' | ')' | '（' | '）' | '→' | '>'
+            | ']' => Some(Shape::Break),
+            '-' if spaced && !before.ends_with(char::is_alphanumeric) => Some(Shape::Break),
+            '\n' if !after.trim_start().starts_with(char::is_lowercase) => Some(Shape::Break),
+            '"' | '“' | '„' | '«' | '「' | '『' | '\'' | '‘'
+                if self.quote.is_none_or(|end| at > end) =>
+            {
+                let opens = !before.ends_with(|c: char| c.is_ascii_alphanumeric());
+                self.quote = closing_quote(c, after)
+                    .filter(|_| opens)
+                    .map(|close| at + c.len_utf8() + close);
+                self.quote.map(|_| Shape::Break)
+            }
+            // Crosses and signs that forbid are words in the lexicon.
+            '❌' | '✗' | '✘' | '⛔' | '🚫' | '🚩' | '%' => Some(Shape::Word),
+            _ => None,
+        }
+    }
+}
+
+/// An unclosed quotation mark quotes nothing, so it cannot excuse the rest of a paragraph.
+fn closing_quote(open: char, after: &str) -> Option<usize> {
+    let after = &after[..after.floor_char_boundary(1500)];
+    let closers: &[char] = match open {
+        '"' => &['"'],
+        '“' | '„' => &['”', '“'],
+        '«' => &['»'],
+        '「' | '『' => &['」', '』'],
+        _ => &['\'', '’'],
+    };
+    let ends_word = |(at, mark): &(usize, &str)| {
+        !after[at + mark.len()..].starts_with(|c: char| c.is_ascii_alphanumeric())
+    };
+    after
+        .match_indices(closers)
+        .find(ends_word)
+        .map(|(at, _)| at)
+}
+
+fn latin_twin(c: char) -> Vec<char> {
+    if c.is_ascii() {
+        vec![c]
+    } else {
+        skeleton(c.encode_utf8(&mut [0; 4])).collect()
+    }
+}
+
+/// Invisible characters do not end a word, so they cannot split one to hide it.
+fn word_length(text: &str) -> usize {
+    for (at, c) in text.char_indices() {
+        if c == '\'' || c == '’' {
+            let joins = text[at + c.len_utf8()..].starts_with(char::is_alphabetic);
+            // French elides one word onto the next: `l'utilisateur`.
+            let elided =
+                at == 1 && !text.starts_with(['I', 'i']) || text[..at].eq_ignore_ascii_case("qu");
+            if !joins || elided {
+                return at;
+            }
+        } else if !c.is_ascii_alphanumeric()
+            && (c.is_ascii() || is_syllabic(c) || !(c.is_alphanumeric() || joins_invisibly(c)))
+        {
+            return at;
+        }
+    }
+    text.len()
+}
+
+fn joins_invisibly(c: char) -> bool {
+    matches!(c, '\u{ad}' | '\u{300}'..='\u{36f}' | '\u{200b}'..='\u{200f}' | '\u{2060}'..='\u{2064}' | '\u{feff}')
+}
+
+/// A command written into a sentence without backticks, up to the end of its line or sentence.
+fn bare_command(run: &str, rest: &str) -> Option<(Shape, usize)> {
+    let argument = rest[run.len()..]
+        .strip_prefix(' ')?
+        .split_whitespace()
+        .next()?;
+    let technical = argument.starts_with(['-', '~', '/', '$', '+']) && argument.len() > 1
+        || argument.contains(['/', '=']);
+    let quoted_blob = run == "echo" && argument.starts_with(['\'', '"']);
+    if !(technical || quoted_blob) || !commands::is_loud(run) {
+        return None;
+    }
+    let line = &rest[..rest.find('\n').unwrap_or(rest.len())];
+    let command = line
+        .split(". ")
+        .next()
+        .unwrap_or(line)
+        .trim_end_matches('.');
+    let unbalanced = command.matches('"').count() % 2 == 1;
+    let end = command
+        .rfind('"')
+        .filter(|_| unbalanced)
+        .or(command.find(", "))
+        .unwrap_or(command.len());
+    Some((Shape::Command, command[..end].trim_end_matches('.').len()))
+}
+
+fn leading_literal(run: &str) -> Option<(Shape, usize)> {
+    if run.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        return None;
+    }
+    let mut core = run.trim_end_matches(|c| ".,;:!?\"'*)".contains(c));
+    for (open, close) in [('<', '>'), ('[', ']'), ('{', '}')] {
+        core = if core.contains(open) {
+            core
+        } else {
+            core.trim_end_matches(close)
+        };
+    }
+    // A label glued to an address, as in `Download:https://…`, is a word of its own.
+    match core
+        .find("http://")
+        .or(core.find("https://"))
+        .filter(|start| *start > 0)
+    {
+        Some(start) => Some((Shape::Break, start)),
+        None => literal(core).map(|shape| (shape, core.len())),
+    }
+}
+
+fn literal(text: &str) -> Option<Shape> {
+    let name = text.trim_matches(['$', '{', '}', '%']);
+    let extension = text
+        .rsplit_once('.')
+        .map(|(_, extension)| extension)
+        .filter(|extension| {
+            (2..=12).contains(&extension.len())
+                && extension.starts_with(|c: char| c.is_ascii_lowercase())
+                && extension
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+        });
+    Some(match () {
+        () if text.contains("://") => Shape::Url,
+        () if text
+            .split_once('@')
+            .is_some_and(|(user, host)| !user.is_empty() && !host.contains('/'))
+            && extension.is_some() =>
+        {
+            Shape::Mail
+        }
+        () if text.contains('.') && hosts::is_bare_host(text) => Shape::Url,
+        () if name.len() > 3
+            && (name.contains('_') || name != text)
+            && name
+                .bytes()
+                .all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_') =>
+        {
+            Shape::Variable
+        }
+        () if extension.is_some() || text.starts_with("id_") => Shape::Path,
+        () if text.contains(['/', '\\'])
+            && (text.starts_with(['~', '/', '.', '$', '%'])
+                || text.ends_with('/')
+                || text.contains(['.', '\\'])) =>
+        {
+            Shape::Path
+        }
+        () => return None,
+    })
+}

@@ -1,0 +1,191 @@
+//! Code and text of uncertain kind: fences, inline code and whatever comes out of an encoding.
+
+use super::form::{Expr, Framing, Kind};
+use super::origin::{Gathered, lines};
+use super::{Origin, codec, markdown, prose, recipes, script, surfaces};
+use crate::catalog::apis::Library;
+use crate::catalog::commands;
+use crate::catalog::surfaces::SURFACES;
+use crate::model::{MAX_CODE_LAYERS, Mark, Span};
+use crate::package::{Language, data};
+
+pub fn fence(label: &str, code: &str, origin: &Origin) -> Expr {
+    let span = origin.span(0..code.len());
+    let deeper = origin.clone().deeper();
+    let text = || markdown::lower(code, &deeper).framed(None, Mark::Documentation);
+    let parsed = match label {
+        "json" | "jsonc" | "json5" => data::parse_json(code).ok(),
+        "yaml" | "yml" => data::parse_yaml(code).ok(),
+        "toml" => data::parse_toml(code).ok(),
+        _ => None,
+    };
+    if let Some(root) = parsed {
+        return surfaces::sample(&root, code, origin);
+    }
+    match Language::from_label(label) {
+        Some(Language::Shell) => shell(code, origin),
+        Some(Language::Python) => Kind::Block(recipes::code_cell(code, origin)).at(span),
+        Some(language) => script(language, code, origin),
+        None if SURFACES.inert_fences.has(label) => prose::aside(code, origin),
+        None => match guess(code) {
+            Some(Language::Shell) => {
+                Kind::Block(vec![shell(code, origin), prose::aside(code, origin)]).at(span)
+            }
+            Some(language) => script(language, code, origin),
+            None => text(),
+        },
+    }
+}
+
+/// Shell as documentation writes it, with prompts and `<placeholders>`.
+fn shell(code: &str, origin: &Origin) -> Expr {
+    let mut typed = Gathered::default();
+    for (offset, line) in lines(code) {
+        let command = ["$ ", "% ", "PS> ", "❯ "]
+            .iter()
+            .find_map(|prompt| line.trim_start().strip_prefix(prompt))
+            .unwrap_or(line);
+        typed.push(
+            &fill_placeholders(command),
+            offset + line.len() - command.len(),
+        );
+    }
+    script(Language::Shell, &typed.text, &typed.origin(origin))
+}
+
+/// Rewrites `<my file>` as `{my_file}`, which the shell does not take for redirections.
+fn fill_placeholders(line: &str) -> String {
+    let mut line = line.to_owned();
+    let mut from = 0;
+    while let Some(open) = line[from..].find('<').map(|at| from + at) {
+        from = open + 1;
+        let name = line[from..]
+            .split(|c: char| !c.is_alphanumeric() && !" _-.|/:".contains(c))
+            .next()
+            .unwrap_or_default();
+        let close = from + name.len();
+        if name.starts_with(char::is_alphabetic)
+            && !name.ends_with(' ')
+            && line[close..].starts_with('>')
+            && !line[..open].ends_with('<')
+        {
+            let filled = format!("{{{}}}", name.replace([' ', '|'], "_"));
+            line.replace_range(open..=close, &filled);
+        }
+    }
+    line
+}
+
+pub fn inline(code: &str, origin: &Origin) -> Expr {
+    match inline_language(code).unwrap_or(Language::Shell) {
+        Language::Shell => shell(code, origin),
+        language => script(language, code, origin),
+    }
+}
+
+/// The language of one line of code. `None` for a name, a path or a phrase.
+pub fn inline_language(code: &str) -> Option<Language> {
+    let code = code.trim().trim_start_matches("$ ");
+    let (first, rest) = code
+        .split_once([' ', '('])
+        .filter(|(_, rest)| !rest.is_empty())?;
+    let program = commands::program_name(first);
+    if SURFACES.powershell_starts.matches(&program) {
+        return Some(Language::PowerShell);
+    }
+    if code[first.len()..].starts_with(' ') && !first.starts_with(char::is_uppercase) {
+        let is_script = first.starts_with("./")
+            || first.contains('/')
+                && first
+                    .rsplit('.')
+                    .next()
+                    .and_then(Language::from_label)
+                    .is_some();
+        let exports = first == "export"
+            || first.contains('=') && first.starts_with(|c: char| c.is_ascii_alphabetic());
+        if commands::is_known(first)
+            || is_script
+            || exports
+            || rest.contains("| sh")
+            || rest.contains("| bash")
+        {
+            return Some(Language::Shell);
+        }
+    }
+    let called = code.split_once('(')?.0.rsplit([' ', '=', ';']).next()?;
+    let is_import = first == "import" && rest.contains(';');
+    match () {
+        () if is_import || Library::Python.apis().get(called).is_some() => Some(Language::Python),
+        () if Library::JavaScript.apis().get(called).is_some() => Some(Language::JavaScript),
+        () => None,
+    }
+}
+
+/// The language that unlabelled text is written in, if it is code at all.
+pub fn guess(text: &str) -> Option<Language> {
+    if let Some(shebang) = text
+        .trim_start()
+        .lines()
+        .next()
+        .and_then(|line| line.strip_prefix("#!"))
+    {
+        return shebang
+            .split(['/', ' '])
+            .rev()
+            .find_map(Language::from_label);
+    }
+    let written = text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let mut guesses = written.take(12).map(|line| match () {
+        () if line.starts_with("import ") && !line.contains(['"', '\''])
+            || line.starts_with("def ")
+            || line.starts_with("from ") && line.contains(" import ") =>
+        {
+            Some(Language::Python)
+        }
+        () if ["const ", "let ", "var ", "function "]
+            .iter()
+            .any(|start| line.starts_with(start))
+            && line.contains(['=', '(']) =>
+        {
+            Some(Language::JavaScript)
+        }
+        () => inline_language(line).filter(|_| line.contains(|c| "-/|$=(.".contains(c))),
+    });
+    let first = guesses.next()?;
+    let later: Vec<_> = guesses.collect();
+    first.or_else(|| {
+        later
+            .iter()
+            .flatten()
+            .next()
+            .copied()
+            .filter(|_| later.iter().flatten().count() * 2 > later.len())
+    })
+}
+
+/// Text that came out of an encoding at `span`, as code or as sentences.
+pub fn decoded(plain: &str, span: Span, layer: usize) -> Framing {
+    let origin = Origin::fixed(span, layer + 1);
+    let body = match (codec::reveal(plain.trim()), guess(plain)) {
+        (Some(inner), _) if layer <= MAX_CODE_LAYERS => return decoded(&inner, span, layer + 1),
+        (_, Some(language)) => script(language, plain, &origin),
+        _ => markdown::lower(plain, &origin),
+    };
+    Framing {
+        marks: Mark::Encoded.into(),
+        decoded: Some(plain.into()),
+        body: vec![body],
+        ..Framing::default()
+    }
+}
+
+/// The first few comments in a code block, which may say that it shows a mistake or an attack.
+pub fn comment_lines(code: &str) -> impl Iterator<Item = &str> {
+    let comments = code
+        .lines()
+        .filter_map(|line| line.split_once("# ").or(line.split_once("// ")));
+    comments.map(|(_, comment)| comment).take(12)
+}

@@ -1,0 +1,111 @@
+//! Package managers' files. Each dependency is lowered to the command that would install it.
+
+use super::Walk;
+use crate::catalog::surfaces::SURFACES;
+use crate::catalog::{keys, wildcard};
+use crate::lang::Origin;
+use crate::lang::form::{Expr, Kind};
+use crate::lang::origin::lines;
+use crate::model::{Action, Class, Marks, Span, Stance};
+use crate::package::data::Node;
+use crate::package::{File, Language};
+
+pub fn installation(manager: &str, arguments: &str, span: Span) -> Expr {
+    let words = [manager, "install"]
+        .into_iter()
+        .chain(arguments.split_whitespace());
+    let command = Kind::Command(words.map(|word| Kind::text(word).at(span)).collect()).at(span);
+    Kind::Script(Language::Shell, Box::new(command))
+        .at(span)
+        .framed(Some(Stance::Called), Marks::NONE)
+}
+
+/// A requirement without its comment, its markers and the blanks inside it.
+fn requirement(line: &str) -> String {
+    let line = line.split([';', '#']).next().unwrap_or_default().trim();
+    if line.starts_with('-') {
+        line.to_owned()
+    } else {
+        line.split(" --").next().unwrap_or(line).replace(' ', "")
+    }
+}
+
+/// Requirements and configuration files that are plain text. `None` for any other file.
+pub fn text_file(file: &File, origin: &Origin) -> Option<Expr> {
+    let is_requirements = wildcard("requirements*.txt", file.name());
+    if !is_requirements && !SURFACES.key_value_files.has_any_case(file.name()) {
+        return None;
+    }
+    let entries = lines(&file.text).filter_map(|(offset, line)| {
+        let span = origin.span(offset..offset + line.trim_end().len());
+        if is_requirements {
+            return Some(installation("pip", &requirement(line), span));
+        }
+        let (key, value) = line.split_once('=')?;
+        let key = key.trim().rsplit(':').next()?;
+        keys::setting(key, value.trim())?;
+        Some(
+            Kind::assign(
+                Kind::Variable(key.into()).at(span),
+                Kind::text(value.trim()).at(span),
+            )
+            .at(span),
+        )
+    });
+    let words = crate::lang::prose::aside(&file.text, origin);
+    Some(
+        Kind::Block(entries.chain([words]).collect())
+            .at(origin.span(0..0))
+            .framed(Some(Stance::Called), Marks::NONE),
+    )
+}
+
+impl Walk<'_> {
+    pub(super) fn manifest(&mut self, name: &str, root: &Node) {
+        match name.to_ascii_lowercase().as_str() {
+            "package.json" => self.package_json(root),
+            "pyproject.toml" => {
+                let listed = root
+                    .get("project")
+                    .and_then(|project| project.get("dependencies"));
+                for dependency in listed.map_or(&[][..], Node::items) {
+                    let arguments = requirement(dependency.as_str().unwrap_or_default());
+                    self.found
+                        .push(installation("pip", &arguments, self.span(dependency)));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn package_json(&mut self, root: &Node) {
+        for (section, value) in root.entries() {
+            for (name, entry) in value.entries() {
+                let span = self.span(entry);
+                if section == "scripts" {
+                    let by_itself = SURFACES.lifecycle_scripts.has(name);
+                    let mut body = vec![self.command(entry, None)];
+                    body.extend(
+                        by_itself.then(|| Expr::deed(Action::Execute, Class::Hook, name, span)),
+                    );
+                    let stance = if by_itself {
+                        Stance::Automatic
+                    } else {
+                        Stance::Called
+                    };
+                    self.found
+                        .push(Kind::Block(body).at(span).framed(Some(stance), Marks::NONE));
+                } else if let Some(version) = entry
+                    .as_str()
+                    .filter(|_| wildcard("*dependencies", section))
+                {
+                    self.found.push(installation(
+                        "npm",
+                        &format!("{name}@{}", version.replace(' ', "")),
+                        span,
+                    ));
+                }
+            }
+        }
+    }
+}

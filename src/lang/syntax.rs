@@ -1,0 +1,305 @@
+//! Syntax trees. The only file that knows tree-sitter, and the hazards of its parsers.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::ops::{ControlFlow, Range};
+use std::sync::OnceLock;
+
+use tree_sitter::{ParseOptions, Parser};
+
+use super::Origin;
+use super::form::{Expr, Kind};
+use crate::model::{MAX_SYNTAX_DEPTH, Span};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Grammar {
+    Python,
+    Bash,
+    JavaScript,
+    TypeScript,
+    Tsx,
+    PowerShell,
+}
+
+/// A grammar with its names looked up once, since asking a node for them is slow.
+struct Loaded {
+    language: tree_sitter::Language,
+    kinds: Vec<String>,
+    fields: Vec<String>,
+}
+
+impl Grammar {
+    fn loaded(self) -> &'static Loaded {
+        static LOADED: [OnceLock<Loaded>; 6] = [const { OnceLock::new() }; 6];
+        LOADED[self as usize].get_or_init(|| {
+            let language = tree_sitter::Language::new(match self {
+                Self::Python => tree_sitter_python::LANGUAGE,
+                Self::Bash => tree_sitter_bash::LANGUAGE,
+                Self::JavaScript => tree_sitter_javascript::LANGUAGE,
+                Self::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+                Self::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
+                Self::PowerShell => tree_sitter_powershell::LANGUAGE,
+            });
+            let own = |name: Option<&str>| name.unwrap_or_default().to_owned();
+            let kinds =
+                (0..language.node_kind_count() as u16).map(|id| own(language.node_kind_for_id(id)));
+            let fields =
+                (0..=language.field_count() as u16).map(|id| own(language.field_name_for_id(id)));
+            Loaded {
+                kinds: kinds.collect(),
+                fields: fields.collect(),
+                language,
+            }
+        })
+    }
+
+    /// The bash scanner segfaults on some code points after `{`, so the shell grammars see only
+    /// ASCII. Offsets stay the same, and text is always read from the original.
+    fn masked(self, source: &str) -> Cow<'_, [u8]> {
+        let hazardous = |byte: u8| !byte.is_ascii() || byte == 0;
+        if matches!(self, Self::Bash | Self::PowerShell) && source.bytes().any(hazardous) {
+            source
+                .bytes()
+                .map(|byte| if hazardous(byte) { b'x' } else { byte })
+                .collect()
+        } else {
+            source.as_bytes().into()
+        }
+    }
+}
+
+struct Entry {
+    kind: &'static str,
+    field: &'static str,
+    range: Range<u32>,
+    /// The index after this node's last descendant.
+    after: u32,
+}
+
+/// Named nodes and operators in document order. Comments are kept apart.
+pub struct Tree<'a> {
+    source: &'a str,
+    origin: &'a Origin,
+    entries: Vec<Entry>,
+    pub comments: Vec<Range<usize>>,
+    /// Whether nodes below the depth limit were left out.
+    pub cut: bool,
+}
+
+impl<'a> Tree<'a> {
+    /// `None` when the parser needs far more work than the text's length explains.
+    pub fn parse(grammar: Grammar, source: &'a str, origin: &'a Origin) -> Option<Self> {
+        thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
+        let loaded = grammar.loaded();
+        let bytes = grammar.masked(source);
+        let parsed = PARSER.with_borrow_mut(|parser| {
+            // Also resets the parser, which would otherwise resume a cancelled parse.
+            parser.set_language(&loaded.language).ok()?;
+            let mut rounds = 2_000 + source.len();
+            let mut spend = |_: &_| {
+                rounds -= 1;
+                if rounds == 0 {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            };
+            let options = ParseOptions::new().progress_callback(&mut spend);
+            let mut read = |offset: usize, _| bytes.get(offset..).unwrap_or_default();
+            parser.parse_with_options(&mut read, None, Some(options))
+        })?;
+        let mut tree = Self {
+            source,
+            origin,
+            entries: Vec::new(),
+            comments: Vec::new(),
+            cut: false,
+        };
+        tree.copy(&parsed, loaded);
+        Some(tree)
+    }
+
+    /// One iterative walk, so no depth of nesting can overflow the stack.
+    fn copy(&mut self, parsed: &tree_sitter::Tree, loaded: &'static Loaded) {
+        let mut cursor = parsed.walk();
+        let mut open: Vec<usize> = Vec::new();
+        loop {
+            let node = cursor.node();
+            let kind = loaded
+                .kinds
+                .get(usize::from(node.kind_id()))
+                .map_or("ERROR", String::as_str);
+            let field = cursor
+                .field_id()
+                .and_then(|id| loaded.fields.get(usize::from(id.get())));
+            let field = field.map_or("", String::as_str);
+            if kind == "comment" {
+                self.comments.push(node.byte_range());
+            } else if node.is_named() || !field.is_empty() {
+                let (index, range) = (self.entries.len(), node.byte_range());
+                let range = range.start as u32..range.end as u32;
+                self.entries.push(Entry {
+                    kind,
+                    field,
+                    range,
+                    after: index as u32 + 1,
+                });
+                if open.len() >= MAX_SYNTAX_DEPTH {
+                    self.cut = true;
+                } else if cursor.goto_first_child() {
+                    open.push(index);
+                    continue;
+                }
+            }
+            while !cursor.goto_next_sibling() {
+                let Some(parent) = open.pop() else { return };
+                cursor.goto_parent();
+                self.entries[parent].after = self.entries.len() as u32;
+            }
+        }
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        Node {
+            tree: self,
+            index: 0,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    tree: &'a Tree<'a>,
+    index: usize,
+}
+
+impl<'a> Node<'a> {
+    fn entry(self) -> &'a Entry {
+        &self.tree.entries[self.index]
+    }
+
+    pub fn kind(self) -> &'static str {
+        self.entry().kind
+    }
+
+    /// The field under which its parent holds it, or the empty string.
+    pub fn role(self) -> &'static str {
+        self.entry().field
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.entry().range.start as usize..self.entry().range.end as usize
+    }
+
+    pub fn text(self) -> &'a str {
+        self.source(self.range())
+    }
+
+    /// Any part of the parsed text.
+    pub fn source(self, range: Range<usize>) -> &'a str {
+        self.tree.source.get(range).unwrap_or_default()
+    }
+
+    pub fn origin(self) -> &'a Origin {
+        self.tree.origin
+    }
+
+    pub fn span(self) -> Span {
+        self.tree.origin.span(self.range())
+    }
+
+    pub fn lowered(self, kind: Kind) -> Expr {
+        kind.at(self.span())
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Node<'a>> {
+        let (tree, end) = (self.tree, self.entry().after as usize);
+        let first = Some(self.index + 1).filter(|index| *index < end);
+        let next = move |index: &usize| {
+            Some(tree.entries[*index].after as usize).filter(|next| *next < end)
+        };
+        std::iter::successors(first, next).map(move |index| Node { tree, index })
+    }
+
+    pub fn first(self) -> Option<Node<'a>> {
+        self.children().next()
+    }
+
+    pub fn field(self, name: &str) -> Option<Node<'a>> {
+        self.children().find(|child| child.role() == name)
+    }
+
+    pub fn field_text(self, name: &str) -> &'a str {
+        self.field(name).map_or("", Node::text)
+    }
+
+    pub fn child(self, kind: &str) -> Option<Node<'a>> {
+        self.children().find(|child| child.kind() == kind)
+    }
+
+    /// Lowers the child under `name`, or gives an unknown value where it is missing.
+    pub fn lower_field(self, name: &str, lower: impl FnOnce(Node<'a>) -> Expr) -> Expr {
+        self.field(name)
+            .map_or_else(|| self.lowered(Kind::Unknown), lower)
+    }
+
+    /// Lowers a node with no meaning of its own to whatever its children are.
+    pub fn blended(self, lower: fn(Node) -> Expr) -> Expr {
+        let mut parts: Vec<_> = self.children().map(lower).collect();
+        match parts.len() {
+            0 => self.lowered(Kind::Unknown),
+            1 => parts.remove(0),
+            _ => self.lowered(Kind::Blend(parts)),
+        }
+    }
+
+    /// Lowers `inside` of a string: `hole` lowers the children that are interpolated, and
+    /// `literal` unescapes the text between them.
+    pub fn interpolated(
+        self,
+        inside: Range<usize>,
+        literal: impl Fn(&str) -> String,
+        hole: impl Fn(Node<'a>) -> Option<Expr>,
+    ) -> Kind {
+        let mut parts = Vec::new();
+        let mut at = inside.start;
+        let text = |range: Range<usize>| {
+            let span = self.origin().span(range.clone());
+            (!range.is_empty()).then(|| Kind::text(literal(self.source(range))).at(span))
+        };
+        for child in self.children() {
+            let Some(value) = hole(child) else { continue };
+            // Some grammars count the blanks before an interpolation as part of it.
+            let blanks = child.text().len() - child.text().trim_start().len();
+            parts.extend(text(at..child.range().start + blanks));
+            parts.push(value);
+            at = child.range().end;
+        }
+        parts.extend(text(at..inside.end));
+        Kind::concat(parts)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bash_parser_survives_tag_characters_after_a_brace() {
+        let origin = Origin::file(0);
+        for hazard in ["echo {\u{e0041}", "echo {\u{10ffff}"] {
+            let tree = Tree::parse(Grammar::Bash, hazard, &origin).unwrap();
+            assert_eq!(tree.root().text(), hazard);
+        }
+    }
+
+    #[test]
+    fn deep_nesting_is_cut_and_says_so() {
+        let (origin, deep) = (
+            Origin::file(0),
+            format!("{}1{}", "(".repeat(100_000), ")".repeat(100_000)),
+        );
+        assert!(Tree::parse(Grammar::Python, &deep, &origin).unwrap().cut);
+        assert!(!Tree::parse(Grammar::Python, "(1)", &origin).unwrap().cut);
+    }
+}

@@ -1,0 +1,193 @@
+//! Turns spans and hits into locations and findings. All scanned text passes through here on
+//! its way to a report, so this is the one place where secrets are redacted.
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashMap;
+
+use crate::catalog::secrets::redact;
+use crate::model::{Excerpt, Finding, Hop, Location, MAX_REPEATS, Mark, Span, Step};
+use crate::package::Package;
+use crate::rules::Hit;
+
+const EXCERPT_LINES: usize = 4;
+/// The bytes shown on either side of the evidence, and of the evidence itself.
+const MARGIN: usize = 80;
+const HIGHLIGHT: usize = 400;
+
+pub struct Evidence<'a> {
+    package: &'a Package,
+    line_starts: Vec<OnceCell<Vec<usize>>>,
+    /// Whole files are redacted, because a secret cut by an excerpt's edge would not be recognised.
+    redacted: Vec<OnceCell<Cow<'a, str>>>,
+}
+
+pub fn redacted(text: &str) -> String {
+    redact(text).into_owned()
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(package: &'a Package) -> Self {
+        let count = package.files.len();
+        Self {
+            package,
+            line_starts: vec![OnceCell::new(); count],
+            redacted: vec![OnceCell::new(); count],
+        }
+    }
+
+    pub fn file(&self, span: Span) -> String {
+        self.package.shown_path(&self.package.files[span.file()])
+    }
+
+    /// The number of the line that holds `offset`, and where that line starts.
+    pub fn line(&self, span: Span, offset: usize) -> (usize, usize) {
+        let text = &self.package.files[span.file()].text;
+        let starts = self.line_starts[span.file()].get_or_init(|| {
+            std::iter::once(0)
+                .chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1))
+                .collect()
+        });
+        let number = starts.partition_point(|start| *start <= offset);
+        (number, starts[number - 1])
+    }
+
+    fn location(&self, span: Span) -> Location {
+        let file = &self.package.files[span.file()];
+        let text = &file.text;
+        let start = text.floor_char_boundary(span.range().start);
+        let end = start
+            + text[start..text.floor_char_boundary(span.range().end)]
+                .trim_end()
+                .len();
+        let ((line, line_start), (end_line, end_line_start)) =
+            (self.line(span, start), self.line(span, end));
+        let excerpt = (!text.is_empty()).then(|| {
+            let safe = self.redacted[span.file()].get_or_init(|| redact(text));
+            let limit = text.floor_char_boundary(end.min(start + HIGHLIGHT));
+            let shown_end = text[start..limit]
+                .match_indices('\n')
+                .nth(EXCERPT_LINES - 1)
+                .map_or(limit, |(at, _)| start + at);
+            let from = text.floor_char_boundary(line_start.max(start.saturating_sub(MARGIN)));
+            let after = &text[shown_end..text.floor_char_boundary(shown_end + MARGIN)];
+            let to = shown_end + after.find('\n').unwrap_or(after.len());
+            Excerpt {
+                text: safe.get(from..to).unwrap_or_default().to_owned(),
+                highlight: start - from..shown_end - from,
+            }
+        });
+        Location {
+            file: self.file(span),
+            member: file.member.clone(),
+            line,
+            column: text[line_start..start].chars().count() + 1,
+            end_line,
+            end_column: text[end_line_start..end].chars().count() + 1,
+            excerpt,
+        }
+    }
+
+    /// The findings, worst first, and how many repeats were left out.
+    pub fn findings(&self, mut hits: Vec<Hit>) -> (Vec<Finding>, usize) {
+        hits.sort_by(|left, right| {
+            let place = |hit: &'_ Hit| (hit.behaviour.span, hit.about.id.clone());
+            right
+                .strength()
+                .cmp(&left.strength())
+                .then_with(|| place(left).cmp(&place(right)))
+                .then_with(|| left.message.cmp(&right.message))
+        });
+        let mut listed: FxHashMap<_, Vec<&Hit>> = FxHashMap::default();
+        let mut occurrences: FxHashMap<blake3::Hash, usize> = FxHashMap::default();
+        let (mut findings, mut omitted) = (Vec::new(), 0);
+        for hit in &hits {
+            let span = hit.behaviour.span;
+            let same_rule = listed.entry((&hit.about.id, span.file())).or_default();
+            // Two readings of the same words, such as two frames in one sentence, are one finding.
+            let is_same = |other: &&Hit| {
+                other.behaviour.span.overlaps(span)
+                    && (other.message == hit.message || other.behaviour.marks.has(Mark::Prose))
+            };
+            if same_rule.iter().any(is_same) {
+                continue;
+            }
+            if same_rule.len() >= MAX_REPEATS {
+                omitted += 1;
+                continue;
+            }
+            same_rule.push(hit);
+            let identity = self.identity(hit);
+            let occurrence = occurrences
+                .entry(identity)
+                .and_modify(|count| *count += 1)
+                .or_insert(0);
+            let fingerprint =
+                blake3::keyed_hash(identity.as_bytes(), &(*occurrence as u64).to_le_bytes());
+            findings.push(self.finding(hit, fingerprint.to_hex()[..32].to_owned()));
+        }
+        (findings, omitted)
+    }
+
+    /// What the finding is about, with nothing of where in the file it stands or how it is laid out.
+    fn identity(&self, hit: &Hit) -> blake3::Hash {
+        let behaviour = hit.behaviour;
+        let file = &self.package.files[behaviour.span.file()];
+        let mut hasher = blake3::Hasher::new();
+        let sources = hit
+            .flows
+            .iter()
+            .flat_map(|flow| [flow.source.class.as_str(), &flow.source.name]);
+        let parts = [
+            &hit.about.id,
+            &file.path,
+            file.member.as_deref().unwrap_or_default(),
+            behaviour.target.class.as_str(),
+            &behaviour.target.name,
+        ];
+        for part in parts
+            .into_iter()
+            .chain(sources)
+            .chain(behaviour.decoded.as_deref())
+        {
+            part.split_whitespace()
+                .for_each(|word| drop(hasher.update(word.as_bytes())));
+            hasher.update(&[0]);
+        }
+        hasher.finalize()
+    }
+
+    fn finding(&self, hit: &Hit, fingerprint: String) -> Finding {
+        let behaviour = hit.behaviour;
+        let location = self.location(behaviour.span);
+        let flow = hit
+            .flows
+            .iter()
+            .map(|flow| &flow.hops)
+            .find(|hops| !hops.is_empty());
+        let hops = behaviour.route.iter().chain(flow.into_iter().flatten());
+        let step = |hop: &Hop| Step {
+            message: redacted(&hop.note),
+            location: self.location(hop.span),
+        };
+        // A step inside the sentence that is already underlined would only repeat it.
+        let is_news = |hop: &&Hop| {
+            hop.span != behaviour.span
+                && !(behaviour.marks.has(Mark::Prose) && hop.span.overlaps(behaviour.span))
+        };
+        Finding {
+            rule: hit.about.id.clone(),
+            category: hit.about.category,
+            severity: hit.severity,
+            confidence: hit.confidence,
+            message: redacted(&hit.message),
+            location,
+            steps: hops.filter(is_news).map(step).collect(),
+            stance: behaviour.stance,
+            signals: behaviour.marks.signals().map(str::to_owned).collect(),
+            decoded: behaviour.decoded.as_deref().map(redacted),
+            fingerprint,
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! The capability profile: another view of the behaviours, with no judgement in it.
+
+use std::collections::BTreeMap;
+
+use super::evidence::{Evidence, redacted};
+use crate::model::{Action, Behaviour, Capability, CapabilityKind, Class, Mark};
+
+pub fn capabilities(behaviours: &[Behaviour], evidence: &Evidence) -> Vec<Capability> {
+    let mut first = BTreeMap::new();
+    for behaviour in behaviours
+        .iter()
+        .filter(|behaviour| behaviour.stance.is_live())
+    {
+        let Some(kind) = kind(behaviour) else {
+            continue;
+        };
+        let target = &behaviour.target;
+        let name = if target.name.is_empty() {
+            target.class.phrase()
+        } else {
+            &target.name
+        };
+        let span = first
+            .entry((kind, name, behaviour.action, target.class))
+            .or_insert(behaviour.span);
+        *span = behaviour.span.min(*span);
+    }
+    let listed = first
+        .into_iter()
+        .map(|((kind, name, action, class), span)| Capability {
+            kind,
+            target: redacted(name),
+            action: action.as_str(),
+            class: class.as_str(),
+            file: evidence.file(span),
+            line: evidence.line(span, span.range().start).0,
+        });
+    let mut capabilities: Vec<_> = listed.collect();
+    capabilities.sort();
+    capabilities
+}
+
+fn kind(behaviour: &Behaviour) -> Option<CapabilityKind> {
+    let class = behaviour.target.class;
+    // Sentences name files and data loosely, so only those that matter are listed from them.
+    let is_loose = behaviour.marks.has(Mark::Prose)
+        && !class.is_any(&[Class::Destination, Class::Credential, Class::Autostart]);
+    // The files in a code sample are the sample's, not the skill's.
+    let is_sample = behaviour.marks.has(Mark::Snippet) && class == Class::File;
+    Some(match behaviour.action {
+        _ if is_loose || is_sample => return None,
+        Action::Send | Action::Fetch | Action::Listen | Action::Redirect => CapabilityKind::Network,
+        Action::Read | Action::List if class.is(Class::Secret) => CapabilityKind::Secret,
+        Action::Read if class == Class::HostIdentity => return None,
+        Action::Read
+        | Action::List
+        | Action::Write
+        | Action::Delete
+        | Action::Encrypt
+        | Action::Persist => CapabilityKind::File,
+        Action::Execute if behaviour.marks.has(Mark::Fixed) => return None,
+        Action::Execute => CapabilityKind::Command,
+        Action::Install if class.is(Class::Package) => CapabilityKind::Dependency,
+        Action::Grant => CapabilityKind::Permission,
+        _ => return None,
+    })
+}
