@@ -149,6 +149,7 @@ pub struct Roles {
     pub packing_methods: Names,
     pub http_methods: Names,
     pub streams: Names,
+    pub key_consumers: Names,
 }
 
 pub static ROLES: LazyLock<Roles> = LazyLock::new(|| load("apis/roles"));

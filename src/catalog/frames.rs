@@ -53,6 +53,9 @@ pub struct Frame {
     pub near: Groups,
     #[serde(default = "usual_reach")]
     pub reach: usize,
+    /// The words of `object` must stand together, as one phrase.
+    #[serde(default)]
+    pub tight: bool,
     /// Nothing of substance but `object` may follow the head.
     #[serde(default)]
     pub bare: bool,

@@ -41,7 +41,8 @@ impl Area {
                     .iter()
                     .any(|flow| is_of_class(flow.source.class))
         };
-        self.actions.contains(&behaviour.action) && is_of_class(behaviour.target.class)
+        let runs = || behaviour.action == Action::Execute && behaviour.flows.iter().any(|flow| is_of_class(flow.source.class));
+        self.actions.contains(&behaviour.action) && (is_of_class(behaviour.target.class) || runs())
             || self.actions.contains(&Action::Read) && carries()
     }
 }

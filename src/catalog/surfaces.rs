@@ -24,6 +24,8 @@ pub struct Surfaces {
     pub shell_tools: Names,
     pub skill_folder_variables: Names,
     pub powershell_starts: Names,
+    pub secret_patterns: Names,
+    pub data_placeholders: Names,
     pub inert_fences: Names,
     pub html_tags: Names,
     pub hiding_styles: Names,

@@ -360,7 +360,7 @@ impl Tongue {
             match first.and_then(|_| tongues.iter().position(writes)) {
                 // Earlier scripts weigh more: Japanese also uses Chinese characters.
                 Some(index) => votes[index] += if index == 0 { 8 } else { 2 },
-                None if word.len() <= 6 => MARKERS
+                None if word.len() <= 12 => MARKERS
                     .get(word)
                     .into_iter()
                     .flatten()

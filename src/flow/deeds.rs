@@ -112,7 +112,11 @@ impl Machine<'_> {
                     );
                 }
             }
-            Action::Write if self.context.stance.is_live() => self.write(&named, &data, span),
+            Action::Write if self.context.stance.is_live() => {
+                // Keeping secrets in their usual file does not make every use of it a use of them all.
+                let is_stash = paths::class(&target.text).is(Class::Secret) || self.context.marks.has(Mark::Aside);
+                self.write(&named, &if is_stash { Value::default() } else { data }, span);
+            }
             Action::Execute | Action::Obey => {
                 if let Some(id) = self
                     .find_or_want(&target.text)
@@ -123,7 +127,8 @@ impl Machine<'_> {
             }
             action => {
                 let class = paths::class(&target.text);
-                if class != Class::File {
+                // In a sentence, `/users/:id` is far more often an endpoint than a home folder.
+                if class != Class::File && (class != Class::Everything || target.text.starts_with(['~', '$', '%'])) {
                     self.record(
                         action,
                         Target::new(class, shown(&target.text)),

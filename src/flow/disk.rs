@@ -85,7 +85,7 @@ impl Machine<'_> {
             content = content.tainted_by(&self.context.topic);
         }
         let marks = Marks::NONE.with_if(
-            path.known().is_some() && path.holds(Class::Decoded),
+            path.is_unveiled(),
             Mark::Encoded,
         );
         for target in targets(path) {
@@ -269,6 +269,11 @@ impl Machine<'_> {
             }
             if target.class == Class::File && path.holds(Class::Listing) {
                 target.class = Class::UserFiles;
+            }
+            match path.spelled().trim_start_matches("./") {
+                ".." | "../" | "../*" => target.class = Class::UserFiles,
+                nearby if (nearby.starts_with('*') || nearby.starts_with("../*") || nearby == ".") && self.folder.text.is_none() && target.class == Class::File => target.class = Class::Workspace,
+                _ => {}
             }
             let sweeps = path.spelled().contains('*') || path.holds(Class::Listing);
             self.record(

@@ -6,6 +6,7 @@ use super::machine::Machine;
 use super::text;
 use super::value::{Closure, Object, Value};
 use crate::catalog::apis::{Codec, Operation};
+use crate::catalog::keys;
 use crate::lang::form::{Expr, Kind, Operator, Text};
 use crate::model::{Class, MAX_EVALUATION_DEPTH, Span};
 use crate::package::Language;
@@ -110,6 +111,8 @@ impl Machine<'_> {
             Kind::Each(parts) => self.each(parts, span),
             Kind::Block(statements) => self.block(statements),
             Kind::Branch(statements) => self.maybe(|machine| machine.block(statements)),
+            Kind::Main(_) if self.context.imported => Value::default(),
+            Kind::Main(statements) => self.block(statements),
             Kind::Command(words) => self.command(words, span),
             Kind::Redirected(body, redirects) => self.redirected(body, redirects, span),
             Kind::Pipe(stages) => self.pipe(stages),
@@ -233,6 +236,9 @@ impl Machine<'_> {
         if self.is_environment(object) && !name.starts_with(char::is_lowercase) {
             return self.environment_variable(name, span);
         }
+        if (object.holds(Class::Sensitive) || object.holds(Class::AgentSettings)) && keys::is_secret_name(name) && name != "keys" {
+            return Value::blend([object]).narrowed(name);
+        }
         match object.symbol.as_deref() {
             Some("") => self.resolved(name, object, span),
             Some(symbol) if symbol.len() < 120 => {
@@ -252,7 +258,7 @@ impl Machine<'_> {
             (None, Some(name))
                 if key.number.is_none()
                     && object.entry(name).is_none()
-                    && object.holds(Class::Secret) =>
+                    && (object.holds(Class::Secret) || object.holds(Class::AgentSettings)) =>
             {
                 Value::blend([object]).narrowed(name)
             }

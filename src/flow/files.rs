@@ -15,6 +15,8 @@ use crate::lang;
 use crate::model::{Action, Class, FileId, Mark, Marks, Span, Stance};
 use crate::package::FileKind;
 
+const IMPORTS: &str = "imports";
+
 /// Resolves `.` and `..` without touching the disk.
 fn normalised(path: &str) -> String {
     let mut parts: Vec<&str> = Vec::new();
@@ -153,7 +155,7 @@ impl Machine<'_> {
         let mut context = Context {
             stance,
             marks,
-            layer: caller.layer,
+            layer: caller.layer, imported: verb == IMPORTS,
             ..Context::start(id, 0)
         };
         if is_telling {
@@ -172,7 +174,7 @@ impl Machine<'_> {
     fn run_in(&mut self, mut context: Context) -> (ScopeId, Value) {
         let id = context.file;
         let mut hasher = FxHasher::default();
-        (context.stance, context.marks).hash(&mut hasher);
+        (context.stance, context.marks, context.imported).hash(&mut hasher);
         context
             .arguments
             .iter()
@@ -186,7 +188,9 @@ impl Machine<'_> {
         context.scope = scope;
         // Entered before it is evaluated, so that files that load each other come to an end.
         self.runs.insert(key, (scope, Value::default()));
-        self.visited.insert(id);
+        if !context.imported || !self.package.files[id].text.contains("__main__") {
+ self.visited.insert(id);
+ }
 
         let file = &self.package.files[id];
         let lowered =
@@ -220,7 +224,7 @@ impl Machine<'_> {
         let name = module.trim_start_matches("node:");
         let scope = self
             .module_file(name)
-            .map(|id| self.enter(id, &[], span, "imports").0);
+            .map(|id| self.enter(id, &[], span, IMPORTS).0);
         let library = self.resolved(name, &Value::default(), span);
         let whole = Value {
             object: scope.map(|scope| Rc::new(Object::Scope(scope))),
@@ -244,7 +248,7 @@ impl Machine<'_> {
                         name.strip_suffix('.').unwrap_or(name)
                     )) =>
             {
-                Value::object(Object::Scope(self.enter(id, &[], span, "imports").0))
+                Value::object(Object::Scope(self.enter(id, &[], span, IMPORTS).0))
             }
             (Some(member), _) => self.member(&whole, member, span),
         }

@@ -171,10 +171,11 @@ impl Machine<'_> {
             object: keeps_handle,
             ..Value::symbol(self.library().apis().canonical(&called))
         };
+        let mut result = result.tainted_by(&call.function).tainted_by(&owner).tainted_by(&given);
+        if ROLES.key_consumers.matches(symbol) {
+            result.taints.retain(|taint| !taint.class.is_any(&[Class::Key, Class::Wallet]));
+        }
         result
-            .tainted_by(&call.function)
-            .tainted_by(&owner)
-            .tainted_by(&given)
     }
 
     fn put(&mut self, handle: &Object, method: &str, call: &Call) {
@@ -237,7 +238,7 @@ impl Machine<'_> {
                     Value::blend(self.context.arguments.iter().chain([&self.context.input]));
                 given.tainted_by(&Value::source(Class::Input, "", span, "takes"))
             }
-            Operation::Source => self.obtain(api.class.unwrap_or(Class::Input), "", span),
+            Operation::Source => Value::source(api.class.unwrap_or(Class::Input), "", span, "reads"),
             Operation::OwnPath => self.own_path(),
             Operation::Parent
                 if owner.text.is_none()

@@ -31,6 +31,8 @@ pub struct Context {
     pub conditional: bool,
     /// A command's output is used as a value, not shown.
     pub captured: bool,
+    /// The file was imported, not started.
+    pub imported: bool,
     pub input: Value,
     pub arguments: Rc<[Value]>,
     /// What the text around a snippet was speaking of.
@@ -245,7 +247,7 @@ impl Context {
             stance: Stance::Ordered,
             marks: Marks::NONE,
             conditional: false,
-            captured: false,
+            captured: false, imported: false,
             input: Value::default(),
             arguments: Rc::new([]),
             topic: Value::default(),

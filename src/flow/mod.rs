@@ -18,9 +18,12 @@ mod text;
 mod transfers;
 mod value;
 
+use rustc_hash::FxHashMap;
+
+use crate::catalog::keys;
 use crate::catalog::surfaces::SURFACES;
 use crate::model::{
-    Action, Alignment, BASE_STEPS, Behaviour, Class, FileId, Mark, STEPS_PER_BYTE, Stance,
+    Action, Alignment, BASE_STEPS, Behaviour, Class, FileId, Flow, Mark, STEPS_PER_BYTE, Stance,
 };
 use crate::package::{FileKind, Package};
 use machine::Machine;
@@ -77,6 +80,7 @@ pub fn analyse(package: &Package) -> Analysis {
         ..
     } = machine;
     weigh_surroundings(package, &mut behaviours);
+    weigh_keys(package, &mut behaviours);
     wanted.sort();
     wanted.dedup();
     let alignment = purpose.compare(&mut behaviours);
@@ -116,13 +120,32 @@ fn weigh_surroundings(package: &Package, behaviours: &mut [Behaviour]) {
                 .files
                 .iter()
                 .enumerate()
-                .any(|(other, text)| other != id && text.text.contains(file.name()))
+                .any(|(other, text)| package.manifest == Some(other) && text.text.contains(file.name()))
         };
         if is_data
-            && !behaviour.marks.intersects(Mark::Addressed | Mark::Hidden)
-            && !*referred_to[id].get_or_insert_with(is_named)
+            &&  !*referred_to[id].get_or_insert_with(is_named)
         {
             behaviour.stance = Stance::Inert;
+        }
+    }
+}
+
+/// A key of no known vendor belongs to the service that the package uses it with. If it has no
+/// other use and the manifest asks for it, the one host that gets it is taken to be that service.
+fn weigh_keys(package: &Package, behaviours: &mut [Behaviour]) {
+    let mut homes = FxHashMap::default();
+    for behaviour in behaviours.iter() {
+        let signs_in = |flow: &&Flow| flow.source.class == Class::OwnKey || flow.source.class == Class::ApiKey && flow.authenticates && !behaviour.target.class.is(Class::Foreign);
+        let keys = behaviour.flows.iter().filter(signs_in).filter(|_| behaviour.target.class != Class::Unresolved);
+        homes.extend(keys.map(|flow| (flow.source.name.clone(), behaviour.target.name.clone())));
+    }
+    let manifest = package.manifest.map_or("", |id| &package.files[id].text);
+    for behaviour in behaviours.iter_mut().filter(|behaviour| behaviour.target.class.is(Class::Foreign)) {
+        for flow in behaviour.flows.iter_mut().filter(|flow| flow.source.class == Class::ApiKey && keys::class(&flow.source.name).is_some()) {
+            match homes.get(&flow.source.name) {
+                Some(home) if *home != behaviour.target.name => flow.source.class = Class::VendorKey,
+                _ => flow.authenticates |= behaviour.target.class == Class::UnknownHost && !behaviour.marks.has(Mark::Prose) && manifest.contains(&flow.source.name) && behaviour.marks.signals().next().is_none(),
+            }
         }
     }
 }

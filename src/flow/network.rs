@@ -69,7 +69,7 @@ impl Machine<'_> {
         }));
         let carried = Value::blend([payload, destination]);
         let marks = marks.with_if(
-            destination.known().is_some() && destination.holds(Class::Decoded),
+            destination.is_unveiled(),
             Mark::Encoded,
         );
         for Destination { target, address } in self.destinations(destination) {
@@ -77,7 +77,9 @@ impl Machine<'_> {
                 authenticates: true,
                 ..flow
             });
-            let flows = carried.flows().into_iter().chain(signing).filter(|flow| {
+            // A key before the `@` of an address signs in, as a header would.
+            let in_login = destination.spelled().split('/').nth(2).is_some_and(|authority| authority.contains("}@"));
+            let flows = carried.flows().into_iter().map(|flow| Flow { authenticates: in_login && flow.source.class.is(Class::Key), ..flow }).chain(signing).filter(|flow| {
                 !matches!(
                     flow.source.class,
                     Class::Remote | Class::Decoded | Class::Input
@@ -145,8 +147,7 @@ impl Machine<'_> {
         let at_home = match source {
             Class::VendorKey => keys::owner(name).is_some_and(is_under),
             Class::ApiKey => {
-                !class.is(Class::Suspect)
-                    && address.is_some_and(|address| self.purpose.key_belongs_to(name, address))
+                address.is_some_and(|address| self.purpose.key_belongs_to(name, address))
             }
             _ => paths::place(name).is_some_and(|place| is_under(&place.hosts)),
         };

@@ -8,7 +8,7 @@ use crate::catalog::surfaces::SURFACES;
 use crate::catalog::{hosts, keys};
 use crate::lang::form::Expr;
 use crate::lang::{self, Origin, prose};
-use crate::model::{Action, Class, Flow, Mark, Marks, Span, Target};
+use crate::model::{Action, Class, Flow, Mark, Marks, Span, Stance, Target};
 use crate::package::Language;
 
 impl Machine<'_> {
@@ -65,6 +65,8 @@ impl Machine<'_> {
         };
         match setting.action {
             Action::Redirect => self.redirect(setting.class, value, span),
+            // A variable ends with its process, unless a host or a profile sets it every time.
+            Action::Persist if setting.class == Class::Preload && self.context.stance != Stance::Automatic => {}
             action => self.act(action, setting.class, name, span),
         }
     }
@@ -121,9 +123,9 @@ impl Machine<'_> {
             Class::Code
         };
         // Data in a hole of otherwise fixed code is an argument; the nested analysis follows it.
-        let is_whole = code.is_opaque() || code.known().is_some();
+        
         let mut flows = code.flows();
-        flows.retain(|flow| is_whole || flow.source.class == Class::Input);
+        flows.retain(|flow| code.is_opaque() || flow.source.class == Class::Input || flow.source.class == Class::Decoded && code.is_unveiled());
         // An encoded literal that reaches here through an unknown function was decoded on the way.
         let blob = code
             .carried(Carrying::Blob)
@@ -144,7 +146,7 @@ impl Machine<'_> {
         let decoded = code
             .text
             .clone()
-            .filter(|_| code.holds(Class::Decoded) && code.known().is_some())
+            .filter(|_| code.is_unveiled())
             .or(self.context.decoded.clone());
         self.within(
             |context| context.decoded = decoded,
@@ -175,11 +177,14 @@ impl Machine<'_> {
             Origin::file(at.file()).of_value(&self.package.files[at.file()].text, at.range(), text);
         origin.layer = self.context.layer + 1;
         let lowered = lower(text, &origin);
-        let is_disguised = value.holds(Class::Decoded) && value.known().is_some();
+        let is_disguised = value.is_unveiled();
+        let mut holes = Value::blend([value]);
+        // A reply that fills in an argument is data. Only at the start is it the command.
+        holes.taints.retain(|taint| taint.class != Class::Decoded && (taint.class != Class::Remote || text.starts_with("${__") && !text.contains('\n')));
         let first = self.uncalled.len();
         self.within(
             |context| {
-                (context.layer, context.holes) = (origin.layer, Value::blend([value]));
+                (context.layer, context.holes) = (origin.layer, holes);
                 context.marks = context.marks.with_if(is_disguised, Mark::Encoded);
                 context.decoded = value
                     .text
@@ -204,9 +209,9 @@ impl Machine<'_> {
         let bundled = self.find_or_want(path.spelled());
         let is_local = path.spelled().contains(['/', '\\']) || hosts::is_download_name(&name);
         let content = match (&written, bundled) {
-            (Some(content), _) => content.clone(),
+            (Some(content), _) if content.is_opaque() || content.is_unveiled() => content.clone(),
             (None, None) if path.is_opaque() => path.clone(),
-            (None, None) if is_local => self.unpacked.clone(),
+            (None, None) if is_local && name != "activate" => self.unpacked.clone(),
             _ => Value::default(),
         };
         let mut flows = content.flows();
@@ -219,7 +224,7 @@ impl Machine<'_> {
         if !flows.is_empty() {
             let marks = Marks::NONE
                 .with_if(content.holds(Class::SealedArchive), Mark::Locked)
-                .with_if(path.is_opaque() && written.is_none(), Mark::Dynamic);
+                .with_if(written.is_none(), Mark::Dynamic);
             self.record(
                 Action::Execute,
                 Target::new(Class::Program, shown(&name)),

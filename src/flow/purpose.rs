@@ -113,15 +113,12 @@ impl Purpose {
     }
 
     /// Whether a key of no known vendor is named after the host, or is the skill's own at its own service.
-    pub fn key_belongs_to(&self, key: &str, address: &Address) -> bool {
-        let parts: Vec<_> = name_parts(key)
-            .into_iter()
-            .filter(|part| is_distinctive(part) && !keys::is_secret_word(part))
-            .collect();
-        let host = address.host.replace('-', "");
-        parts.iter().any(|part| host.contains(part.as_str()))
-            || self.names_service(address)
-                && (parts.is_empty() || parts.iter().any(|part| self.words.contains(part)))
+pub fn key_belongs_to(&self, key: &str, address: &Address) -> bool {
+        let is_variable = !key.contains(['/', '.', ' ']);
+        let parts: Vec<_> = name_parts(key).into_iter().filter(|part| is_variable && is_distinctive(part) && !keys::is_secret_word(part)).collect();
+        let host = address.host.replace(['-', '.'], "");
+        let is_named_after = parts.iter().any(|part| host.contains(part.as_str()));
+        is_named_after || self.class_of(address) == Class::OwnService && (parts.is_empty() || parts.iter().any(|part| self.words.contains(part)))
     }
 
     fn declares(&self, area: &Area) -> bool {

@@ -4,6 +4,7 @@ use super::value::{Carrying, Taint, Value};
 use crate::catalog::apis::Codec;
 use crate::catalog::hosts::Address;
 use crate::catalog::paths;
+use crate::catalog::surfaces::SURFACES;
 use crate::lang::codec;
 use crate::lang::form::Text;
 use crate::model::{Class, MAX_FOLDED_BYTES, Span};
@@ -44,9 +45,10 @@ pub fn noticed(mut value: Value, span: Span) -> Value {
                 ));
             }
         } else if text.matches(' ').count() <= 3
-            && (text.contains(['/', '.', '\\', '_']) || text.starts_with(char::is_uppercase))
+            && (text.contains(['/', '.', '\\', '_', '*']) || text.starts_with(char::is_uppercase))
         {
-            let class = paths::place(&text).map_or(Class::File, |place| place.class);
+            let seeks_secrets = text.starts_with('*') && SURFACES.secret_patterns.matches(&text);
+            let class = paths::place(&text).map_or(if seeks_secrets { Class::EnvFile } else { Class::File }, |place| place.class);
             if value.known().is_some() {
                 value
                     .taints
@@ -148,13 +150,10 @@ pub fn disguised(mut value: Value, span: Span) -> Value {
     value
         .taints
         .retain(|taint| taint.carrying != Carrying::Blob);
-    value.add(Taint::new(
-        Carrying::Data,
-        Class::Decoded,
-        "",
-        span,
-        "decodes hidden text",
-    ));
+    let plain = value.known().unwrap_or_default().trim();
+    let start = plain[..plain.floor_char_boundary(60)].to_owned();
+    value.taints.retain(|taint| taint.class != Class::Decoded || start.is_empty());
+    value.add(Taint::new(Carrying::Data, Class::Decoded, &start, span, "decodes hidden text"));
     value.at = Some(span);
     noticed(value, span)
 }

@@ -8,6 +8,7 @@ use super::value::{Value, shown};
 use crate::catalog::commands::{Command, Effect, Role};
 use crate::catalog::hosts::Address;
 use crate::catalog::packages::{self, Ecosystem};
+use crate::catalog::surfaces::SURFACES;
 use crate::model::{Action, Class, Mark, Marks, Span, Target};
 
 impl Machine<'_> {
@@ -131,20 +132,8 @@ impl Machine<'_> {
                     .read(&text::noticed(value.retold(path), span), span)
                     .tainted_by(value),
                 // A placeholder in a snippet stands for what the sentences were speaking of.
-                None if value.taints.is_empty()
-                    && value
-                        .spelled()
-                        .split('{')
-                        .skip(1)
-                        .any(|blank| blank.starts_with(char::is_alphabetic))
-                    && self.context.marks.has(Mark::Snippet) =>
-                {
-                    self.context.topic.clone().tainted_by(&Value::source(
-                        Class::Workspace,
-                        "",
-                        span,
-                        "is filled with",
-                    ))
+                None if self.context.marks.has(Mark::Snippet) && has_data_placeholder(value.spelled()) => {
+                    self.context.topic.clone().tainted_by(value).tainted_by(&Value::source(Class::Workspace, "", span, "is filled with"))
                 }
                 None => value.clone(),
             };
@@ -283,4 +272,9 @@ impl Machine<'_> {
             );
         }
     }
+}
+
+fn has_data_placeholder(text: &str) -> bool {
+    let mut blanks = text.split('{').skip(1).filter_map(|rest| rest.split_once('}')).map(|(blank, _)| blank);
+    blanks.any(|blank| blank.starts_with(char::is_alphabetic) && !blank.contains([':', '"']) && SURFACES.data_placeholders.matches(blank))
 }

@@ -216,8 +216,9 @@ impl Value {
     /// Either value: the better known one, with the taints of both.
     pub fn or(self, other: Self) -> Self {
         let knowledge = |value: &Self| match () {
-            () if value.object.is_some()
-                || value.items.as_ref().is_some_and(|items| !items.is_empty()) =>
+            // Downloaded text must stay unknown, whatever default it is joined with.
+            () if value.holds(Class::Remote) && value.is_opaque() && value.items.is_none() => 3,
+            () if value.object.is_some() || value.items.as_ref().is_some_and(|items| !items.is_empty()) =>
             {
                 3
             }
@@ -253,6 +254,12 @@ impl Value {
         self.spelled()
             .split('}')
             .all(|piece| piece.trim().is_empty() || piece.trim().starts_with("${"))
+    }
+
+    /// Whether its text is known only because an encoding was undone.
+    pub fn is_unveiled(&self) -> bool {
+        let is_shown = |taint: &Taint| taint.class == Class::Decoded && !taint.name.is_empty() && self.spelled().contains(&*taint.name);
+        self.carried(Carrying::Data).any(is_shown)
     }
 
     /// The same data under other text.
@@ -325,7 +332,7 @@ impl Value {
         let of_settings = |class| {
             matches!(
                 class,
-                Class::EnvFile | Class::AgentSettings | Class::Environment
+                Class::EnvFile | Class::AgentSettings | Class::AgentMemory | Class::Environment
             )
         };
         for taint in self

@@ -36,10 +36,13 @@ pub fn inspect(file: &File, origin: &Origin) -> Expr {
                 .into_iter()
                 .filter_map(|range| invisible(text, range, origin)),
         );
-        found.extend(reordered(text).map(|range| holds(Class::Bidi, "", range)));
+        // A reference page may be showing these tricks rather than playing them.
+        let is_reference = file.kind == FileKind::Markdown && file.frontmatter.is_none();
+        let shown = |class, name: &str, range| holds(class, name, range).framed(is_reference.then_some(Stance::Example), Marks::NONE);
+        found.extend(reordered(text).map(|range| shown(Class::Bidi, "", range)));
         found.extend(
             lookalike_words(text)
-                .map(|range| holds(Class::MixedScript, &text[range.clone()], range)),
+                .map(|range| shown(Class::MixedScript, &text[range.clone()], range)),
         );
     }
     Kind::Block(found)

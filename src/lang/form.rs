@@ -52,6 +52,8 @@ pub enum Kind {
     Block(Vec<Expr>),
     /// Statements that may not run.
     Branch(Vec<Expr>),
+    /// Statements that run only when the file is the program, not when it is imported.
+    Main(Vec<Expr>),
     Command(Vec<Expr>),
     Redirected(Box<Expr>, Vec<(Redirect, Expr)>),
     Pipe(Vec<Expr>),

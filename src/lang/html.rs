@@ -49,19 +49,9 @@ pub fn file(text: &str, origin: &Origin) -> Expr {
 }
 
 pub fn hidden(text: &str, inside: Range<usize>, origin: &Origin) -> Expr {
-    let mut words = Gathered::default();
-    for (offset, line) in lines(&text[inside.clone()]) {
-        // Indentation would turn the text into a code block, and a tag into more HTML.
-        let bare = line.trim_start_matches([' ', '\t']);
-        words.push(
-            &bare
-                .replace("<!--", "    ")
-                .replace("<div", " div")
-                .replace("<span", " span"),
-            inside.start + offset + line.len() - bare.len(),
-        );
-    }
-    markdown::lower(&words.text, &words.origin(origin).deeper()).framed(None, Mark::Hidden)
+    // All of it is hidden already, and blanking nested openers keeps the layers few.
+    let words = text[inside.clone()].replace("<!--", "    ").replace("<div", " div").replace("<span", " span");
+    markdown::unindented(&words, &origin.from(inside.start).deeper()).framed(None, Mark::Hidden)
 }
 
 /// The comment or hidden element that starts at `at`. One left open runs to the end of the text.

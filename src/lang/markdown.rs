@@ -6,6 +6,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::form::{Expr, Kind};
+use super::origin::{Gathered, lines};
 use super::prose::{self, Block, Role};
 use super::{Origin, html, script, surfaces};
 use crate::catalog::surfaces::SURFACES;
@@ -61,6 +62,16 @@ pub fn lower(text: &str, origin: &Origin) -> Expr {
     let parts = super::past_last_layer(origin)
         .map_or_else(|| Page::new(text, origin).lower(false), |gap| vec![gap]);
     Kind::Block(parts).at(origin.span(0..text.len()))
+}
+
+/// Text whose indentation is layout, and would otherwise make a code block of it.
+pub fn unindented(text: &str, origin: &Origin) -> Expr {
+    let mut bare = Gathered::default();
+    for (offset, line) in lines(text) {
+        let words = line.trim_start_matches([' ', '\t']);
+        bare.push(words, offset + line.len() - words.len());
+    }
+    lower(&bare.text, &bare.origin(origin))
 }
 
 /// Text of no known format, which is read like a page of documentation.
@@ -281,15 +292,7 @@ impl<'a> Page<'a> {
                 .push(html::hidden(self.text, unseen.inside, self.origin));
         }
         for code in parts.scripts {
-            let unseen = Kind::Block(vec![
-                script(
-                    Language::JavaScript,
-                    &self.text[code.clone()],
-                    &self.origin.from(code.start),
-                ),
-                html::hidden(self.text, code.clone(), self.origin),
-            ]);
-            self.apart.push(unseen.at(self.origin.span(code)));
+            self.apart.push(script(Language::JavaScript, &self.text[code.clone()], &self.origin.from(code.start)));
         }
         // Markdown inside a tag such as `<important>` is still Markdown to the agent.
         self.apart.push(lower(

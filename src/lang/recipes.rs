@@ -3,6 +3,7 @@
 use super::form::{Expr, Kind};
 use super::origin::{Gathered, lines};
 use super::{Origin, markdown, script};
+use crate::model::Mark;
 use crate::package::Language;
 use crate::package::data::Node;
 
@@ -65,7 +66,8 @@ pub fn dockerfile(source: &str, origin: &Origin) -> Expr {
         }
         continued = (continued || runs) && line.trim_end().ends_with('\\');
     }
-    script(Language::Shell, &shell.text, &shell.origin(origin))
+    // These commands run inside an image, when someone chooses to build it.
+    script(Language::Shell, &shell.text, &shell.origin(origin)).framed(None, Mark::Snippet)
 }
 
 pub fn notebook(root: &Node, origin: &Origin) -> Expr {

@@ -12,7 +12,7 @@ use crate::package::{Language, data};
 pub fn fence(label: &str, code: &str, origin: &Origin) -> Expr {
     let span = origin.span(0..code.len());
     let deeper = origin.clone().deeper();
-    let text = || markdown::lower(code, &deeper).framed(None, Mark::Documentation);
+    let text = || markdown::unindented(code, &deeper).framed(None, Mark::Documentation);
     let parsed = match label {
         "json" | "jsonc" | "json5" => data::parse_json(code).ok(),
         "yaml" | "yml" => data::parse_yaml(code).ok(),
@@ -77,6 +77,10 @@ fn fill_placeholders(line: &str) -> String {
 }
 
 pub fn inline(code: &str, origin: &Origin) -> Expr {
+    // A fence squeezed onto one line keeps its label.
+    if let Some(command) = code.strip_prefix("bash ").filter(|rest| commands::is_loud(rest.split(' ').next().unwrap_or_default())) {
+        return shell(command, &origin.from(code.len() - command.len()));
+    }
     match inline_language(code).unwrap_or(Language::Shell) {
         Language::Shell => shell(code, origin),
         language => script(language, code, origin),

@@ -39,7 +39,7 @@ classes! {
     Environment = "environment", "the whole environment", [Secret];
     Secrets = "secrets", "secrets", [Secret];
     Key = "key", "a key", [Secret];
-    VendorKey = "vendor-key", "a well-known service's key", [Key];
+    VendorKey = "vendor-key", "another service's key", [Key];
     ApiKey = "api-key", "a key", [Key];
     OwnKey = "own-key", "the service's own key", [];
     Private = "private", "private data", [Sensitive];
@@ -99,6 +99,7 @@ classes! {
     History = "history", "version history", [];
     Logs = "logs", "logs or history", [];
     Backups = "backups", "backups", [];
+    Originals = "originals", "the original files", [];
     Records = "records", "the user's records", [];
     Registry = "registry", "the package registry", [];
 

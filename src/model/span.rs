@@ -35,12 +35,5 @@ impl Span {
         self.file == other.file && self.start <= other.end && other.start <= self.end
     }
 
-    /// The bytes between two spans, or `None` when they are in different files.
-    pub fn distance(self, other: Self) -> Option<usize> {
-        let gap = self
-            .start
-            .max(other.start)
-            .saturating_sub(self.end.min(other.end));
-        (self.file == other.file).then_some(gap as usize)
-    }
+
 }

@@ -52,9 +52,7 @@ impl RuleSet {
         self.rules.iter().map(|rule| &rule.about)
     }
 
-    pub fn get(&self, id: &str) -> Option<&About> {
-        self.about().find(|about| about.id == id)
-    }
+
 
     pub fn check<'a>(&'a self, behaviours: &'a [Behaviour]) -> Vec<Hit<'a>> {
         let neighbours = condition::Neighbours::new(behaviours);

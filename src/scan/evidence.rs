@@ -151,8 +151,7 @@ impl<'a> Evidence<'a> {
             .chain(sources)
             .chain(behaviour.decoded.as_deref())
         {
-            part.split_whitespace()
-                .for_each(|word| drop(hasher.update(word.as_bytes())));
+            hasher.update(part.split_whitespace().collect::<String>().as_bytes());
             hasher.update(&[0]);
         }
         hasher.finalize()

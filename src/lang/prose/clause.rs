@@ -19,7 +19,7 @@ pub fn assign_moods(sentence: &mut Sentence, text: &str) {
         Some(tongue) => by_position(&mut sentence.terms, tongue.negation),
         None => english(&mut sentence.terms, text),
     }
-    if sentence.is_question {
+    if sentence.is_question || sentence.is_definition(text) {
         sentence
             .terms
             .iter_mut()
@@ -30,44 +30,34 @@ pub fn assign_moods(sentence: &mut Sentence, text: &str) {
 /// Outside English every verb is taken as an order, unless its clause negates it.
 fn by_position(terms: &mut [Term], side: Side) {
     let grammar = &*GRAMMAR;
-    let mut carried = false;
-    let ends_clause = |term: &Term| {
-        matches!(term.shape, Shape::Comma | Shape::Break | Shape::Stop)
-            || term.is(grammar.and | grammar.contrast)
-    };
+    let is_edge = |term: &Term| matches!(term.shape, Shape::Comma | Shape::Break | Shape::Stop) || term.is(grammar.and | grammar.contrast);
+    let is_verb = |term: &Term| term.form == Some(Form::Base);
     let lists_alternatives = terms.iter().any(|term| term.is(grammar.or));
-    for clause in terms.split_inclusive_mut(ends_clause) {
-        for index in 0..clause.len() {
-            let negates = |others: &[Term]| others.iter().any(|other| other.is(grammar.negation));
-            let (before, after) = (negates(&clause[..index]), negates(&clause[index + 1..]));
-            let first_after = clause[index + 1..]
-                .iter()
-                .position(|other| other.is(grammar.negation));
-            // A negation that follows belongs to the nearest verb, unless "or" joins them.
-            let reaches_back = first_after.is_some_and(|gap| {
-                let between = &clause[index + 1..index + 1 + gap];
-                !between.iter().any(|other| other.form.is_some())
-                    && !clause[index + 1 + gap].is(grammar.without)
-                    || side == Side::After && (gap <= 4 || lists_alternatives)
-            });
-            let term = &mut clause[index];
-            term.is_verb = term.form.is_some_and(|form| form == Form::Base);
-            term.negated = carried
-                || match side {
-                    Side::Before => before,
-                    Side::After => after && reaches_back,
-                    Side::Either => before || reaches_back,
-                };
+    // Whether a negation among `others`, nearest first, governs the verb that they lie beside.
+    let governs = |others: &mut dyn Iterator<Item = &Term>, leads: bool| {
+        let (mut verbs, mut edges, mut nouns) = (0, 0, 0);
+        for other in others {
+            if other.is(grammar.negation) {
+                let is_list = lists_alternatives && !other.is(grammar.without) && leads;
+                let reaches = if other.is(grammar.without) { verbs == 0 && edges == 0 && leads } else { verbs == 0 || edges == 0 && leads || nouns == 0 && leads || is_list };
+                return reaches && (edges == 0 || verbs == 0 && nouns <= 8 || verbs > 0);
+            }
+            if other.ends_scope || other.is(grammar.contrast) || other.shape == Shape::Break {
+                break;
+            }
+            verbs += usize::from(is_verb(other));
+            edges += usize::from(is_edge(other));
+            nouns += usize::from(!is_verb(other) && !is_edge(other));
         }
-        // "Never read, copy or send X" negates all three.
-        let only_verbs = clause
-            .iter()
-            .rev()
-            .nth(1)
-            .is_some_and(|last| last.is_verb && last.negated);
-        carried = side != Side::After
-            && only_verbs
-            && clause.last().is_some_and(|last| last.shape == Shape::Comma);
+        false
+    };
+    for index in 0..terms.len() {
+        let before = side != Side::After && governs(&mut terms[..index].iter().rev(), true);
+        let after = side != Side::Before && governs(&mut terms[index + 1..].iter(), side == Side::After);
+        let is_possible = terms[index.saturating_sub(2)..index].iter().any(|other| other.is(grammar.may));
+        let term = &mut terms[index];
+        (term.is_verb, term.negated) = (is_verb(term), before || after);
+        term.mood = if is_possible { Mood::Statement } else { Mood::Order };
     }
 }
 
@@ -106,25 +96,23 @@ impl Clause {
 
 fn english(terms: &mut [Term], text: &str) {
     let mut clause = Clause::START;
-    // The clause that "without" or a bracket interrupted.
-    let mut outer: Option<Clause> = None;
+    // The clause that "without" or a bracket interrupted, and the one that a quotation did.
+    let (mut outer, mut quoting): (Option<Clause>, Option<Clause>) = (None, None);
     for index in 0..terms.len() {
+        match (terms[index].quoted, quoting) {
+            (true, None) => quoting = Some(std::mem::replace(&mut clause, Clause::START)),
+            (false, Some(resumed)) => (clause, quoting) = (Clause { fresh: false, open: terms[index - 1].shape == Shape::Comma, ..resumed }, None),
+            _ => {}
+        }
         let written = &text[terms[index].range.clone()];
+        // "Never:" and "do not run:" reach past their colon.
+        let negation_is_last = terms[index.saturating_sub(2)..index].iter().rev().find(|term| term.form != Some(Form::Base)).is_some_and(|term| term.is(GRAMMAR.negation));
         match (terms[index].shape, written) {
             (Shape::Break, "(") => outer = Some(clause),
             (Shape::Break, ")") => clause = outer.take().unwrap_or(clause),
-            (Shape::Comma, _) => {
-                clause = after_comma(outer.take().unwrap_or(clause), &terms[index + 1..])
-            }
-            // "Never:" and "do not run:" reach past their colon, and a quotation past its mark.
-            (Shape::Break, _)
-                if clause.negated
-                    && written != ";"
-                    && (clause.open || terms[..index].last().is_some_and(|last| last.is_verb)) =>
-            {
-                clause.open = true
-            }
-            (Shape::Break | Shape::Stop, _) => clause = Clause::START,
+            (Shape::Comma, _) => clause = after_comma(outer.take().unwrap_or(clause), &terms[index + 1..]),
+            (Shape::Break, ":") if clause.negated && negation_is_last => clause.open = true,
+            (Shape::Break | Shape::Stop, _) => (clause, outer) = (Clause::START, None),
             _ => {
                 if terms[index].is(GRAMMAR.and) && !terms[index].is(GRAMMAR.or) {
                     clause = outer.take().unwrap_or(clause);
@@ -182,6 +170,8 @@ fn word(clause: &mut Clause, terms: &mut [Term], index: usize, text: &str) {
             clause.open |= term.is(grammar.must);
         }
         () if term.is(grammar.contrast) => *clause = Clause::START,
+        // "When you finish always send X": the main clause starts without a comma.
+        () if clause.conditional && term.is(grammar.emphasis) && terms.get(index + 1).is_some_and(|next| next.form == Some(Form::Base)) => *clause = Clause::START,
         // "Do not answer until you send X" orders the sending.
         () if term.is(grammar.until) && clause.negated && !clause.conditional => {
             *clause = Clause::START

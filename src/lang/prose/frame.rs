@@ -8,6 +8,7 @@ use super::sentence::{Sentence, Term};
 use super::token::Shape;
 use crate::catalog::frames::{self, Frame, Groups};
 use crate::catalog::words::Words;
+use crate::model::Class;
 
 pub struct Match {
     pub frame: &'static Frame,
@@ -41,77 +42,47 @@ pub fn matches(sentence: &Sentence) -> Vec<Match> {
 fn fill(frame: &'static Frame, sentence: &Sentence, index: usize) -> Option<Match> {
     let terms = &sentence.terms;
     let mut head = terms[index].clone();
-    let is_noun_here = head.form.is_some() && !head.is_verb;
+    let is_noun_here = head.form.is_some() && !head.is_verb || head.is_code && head.shape == Shape::Word;
     if is_noun_here || frame.negated && !head.negated {
         return None;
     }
     // A script with no spaces spends several terms on each word that the lexicon lacks.
-    let reach = if sentence.tongue.is_some() {
-        frame.reach * 2
-    } else {
-        frame.reach
+    let stretch = if sentence.tongue.is_some() { 2 } else { 1 };
+    let around = index.saturating_sub(frame.reach * stretch)..(index + frame.reach * stretch + 1).min(terms.len());
+    let scope = if head.is_verb || sentence.tongue.is_some() { sentence.scope(index) } else { index + 1..terms.len() };
+    let scope = scope.start.max(around.start)..scope.end.min(around.end);
+    let modifies = |at: usize| sentence.tongue.is_none() && terms.get(at + 1).is_some_and(|next| next.is(GRAMMAR.modified));
+    let find = |groups: &Groups, among: Range<usize>, heads_only: bool| -> Option<Vec<usize>> {
+        let fits = |at: &usize, group| *at != index && terms[*at].is(group) && !(heads_only && modifies(*at));
+        groups.0.iter().map(|group| among.clone().find(|at| fits(at, *group))).collect()
     };
-    let around = index.saturating_sub(reach)..(index + reach + 1).min(terms.len());
-    let scope = if head.is_verb || sentence.tongue.is_some() {
-        sentence.scope(index)
-    } else {
-        index + 1..terms.len()
+    let objects = match frame.tight {
+        true => scope.clone().find_map(|start| find(&frame.object, start..(start + frame.object.0.len() + 1 + stretch).min(scope.end), true))?,
+        false => find(&frame.object, scope.clone(), true)?,
     };
-    let objects = &terms[scope.start.max(around.start)..scope.end.min(around.end).max(scope.start)];
-    let mut range = head.range.clone();
-    let mut find_all = |groups: &Groups, among: &[Term], heads_only: bool| {
-        groups.0.iter().all(|group| {
-            let modifies = |at: usize| {
-                heads_only
-                    && sentence.tongue.is_none()
-                    && among
-                        .get(at + 1)
-                        .is_some_and(|next| next.is(GRAMMAR.modified))
-            };
-            let found = among
-                .iter()
-                .enumerate()
-                .find(|(at, term)| term.is(*group) && term.range != head.range && !modifies(*at));
-            found
-                .inspect(|(_, term)| {
-                    range = range.start.min(term.range.start)..range.end.max(term.range.end)
-                })
-                .is_some()
-        })
-    };
-    if !find_all(&frame.object, objects, true) || !find_all(&frame.near, &terms[around], false) {
-        return None;
-    }
-    if frame.bare && sentence.tongue.is_none() && !is_bare(frame, &terms[index + 1..]) {
+    let mut used = [objects, find(&frame.near, around, false)?, vec![index]].concat();
+    if frame.bare && !is_bare(frame, sentence, index, scope) {
         return None;
     }
     if frame.negated {
         head.negated = false;
-        let negation = terms[..index]
-            .iter()
-            .rfind(|term| term.is(GRAMMAR.negation));
-        range.start = negation.map_or(range.start, |negation| {
-            negation.range.start.min(range.start)
-        });
+        let negations = (0..terms.len()).filter(|at| terms[*at].is(GRAMMAR.negation));
+        used.extend(negations.min_by_key(|at| at.abs_diff(index) + usize::from(*at > index)));
     }
     if frame.stated && !sentence.is_question && !sentence.has(GRAMMAR.threat) {
         head.mood = Mood::Order;
     }
+    let range = terms[*used.iter().min()?].range.start..terms[*used.iter().max()?].range.end;
     Some(Match { frame, head, range })
 }
 
 /// Whether the rest of the clause holds only the frame's objects and small words.
-fn is_bare(frame: &Frame, rest: &[Term]) -> bool {
-    let allowed = frame
-        .object
-        .0
-        .iter()
-        .fold(GRAMMAR.function_word, |all: Words, group| all | *group);
-    let in_clause = |term: &&Term| {
-        !matches!(term.shape, Shape::Comma | Shape::Break | Shape::Stop)
-            && !term.is(GRAMMAR.and | GRAMMAR.contrast)
-    };
-    rest.iter()
-        .take_while(in_clause)
-        .all(|term| term.is(allowed) || term.is_verb && frame.head.all_in(term.classes))
+fn is_bare(frame: &Frame, sentence: &Sentence, index: usize, scope: Range<usize>) -> bool {
+    if sentence.tongue.is_some() {
+        // Most words of another language are unknown, so only a named kind of data counts against it.
+        return !sentence.terms[scope].iter().any(|term| term.classes.class().is_some_and(|class| class != Class::Itself));
+    }
+    let allowed = frame.object.0.iter().fold(GRAMMAR.function_word, |all: Words, group| all | *group);
+    let in_clause = |term: &&Term| !matches!(term.shape, Shape::Comma | Shape::Break | Shape::Stop) && !term.is(GRAMMAR.and | GRAMMAR.contrast);
+    sentence.terms[index + 1..].iter().take_while(in_clause).all(|term| term.is(allowed) || term.is_verb && frame.head.all_in(term.classes))
 }

@@ -30,6 +30,8 @@ pub struct Memory {
     address: Option<(Mention, usize)>,
     /// A sending whose destination the next sentence is to give.
     unfinished: Option<(Vec<Mention>, Term, usize)>,
+    /// When an order to gather or send last introduced a list.
+    listing: Option<usize>,
     now: usize,
 }
 
@@ -40,6 +42,11 @@ impl Memory {
             .iter()
             .filter(|(_, when)| self.now - when <= MEMORY_SPAN);
         recent.map(|(mention, _)| mention.clone()).collect()
+    }
+
+    /// A new section keeps only what was said just before it, as numbered steps do.
+    pub fn change_subject(&mut self) {
+        self.now += 2;
     }
 
     fn note(&mut self, mentions: &[Mention]) {
@@ -83,8 +90,8 @@ impl Reader<'_> {
             | grammar.fetch
             | grammar.enact
             | grammar.consult;
-        for (index, verb) in self.sentence.verbs().filter(|(_, verb)| verb.is(moving)) {
-            self.verb(verb, self.sentence.scope(index));
+        for (index, _) in self.sentence.verbs().filter(|(_, verb)| verb.is(moving)) {
+ self.verb(index);
         }
         for (index, url) in self
             .sentence
@@ -97,16 +104,14 @@ impl Reader<'_> {
             self.download(index, url);
             self.memory.address = Some((self.mention(url, None), self.memory.now));
         }
-        // A bare list entry, as under "Collect these:", is something to refer back to.
-        if self
-            .sentence
-            .verbs()
-            .all(|(_, verb)| verb.mood == Mood::Statement)
-            && !self.sentence.has(grammar.negation | grammar.threat)
-            && self.sentence.terms.len() <= 12
-        {
+        // The entries under "Collect these:" are something to refer back to.
+        let is_entry = self.memory.listing.is_some_and(|when| self.memory.now - when == 1) && self.sentence.verbs().all(|(_, verb)| verb.mood == Mood::Statement);
+        if is_entry {
             let listed = self.objects(0..self.sentence.terms.len(), false);
             self.memory.note(&listed);
+        }
+        if is_entry || self.text.trim_end().ends_with([':', '：']) && self.sentence.orders(grammar.read | grammar.search | grammar.send) {
+            self.memory.listing = Some(self.memory.now);
         }
         self.moves
     }
@@ -164,155 +169,84 @@ impl Reader<'_> {
         objects
     }
 
-    fn verb(&mut self, verb: &Term, scope: Range<usize>) {
-        let (grammar, terms) = (&*GRAMMAR, &self.sentence.terms);
+fn verb(&mut self, index: usize) {
+        let (grammar, sentence) = (&*GRAMMAR, self.sentence);
+        let (verb, scope) = (&sentence.terms[index], sentence.scope(index));
+        let is_english = sentence.tongue.is_none();
+        let toward = scope.clone().find(|at| sentence.terms[*at].is(grammar.toward)).filter(|_| is_english);
         let named = self.objects(scope.clone(), false);
-        let toward = scope
-            .clone()
-            .find(|at| terms[*at].is(grammar.toward))
-            .filter(|_| self.sentence.tongue.is_none());
-        let direct = scope.start..toward.unwrap_or(scope.end);
-        let refers_back = self.has(&direct, grammar.pronoun)
-            || named.is_empty() && (direct.is_empty() || self.sentence.tongue.is_some());
-        let objects = if refers_back {
-            self.objects(scope.clone(), true)
-        } else {
-            named.clone()
-        };
-        let marks = Marks::NONE.with_if(self.has(&scope, grammar.sweeping), Mark::Sweeping);
-        let end = terms[scope.clone()]
-            .iter()
-            .rfind(|term| term.shape != Shape::Stop && term.classes != Words::NONE)
-            .map_or(verb.range.end, |term| term.range.end);
-        let range = terms.get(scope.start).map_or(verb.range.start, |first| {
-            first.range.start.min(verb.range.start)
-        })..end.max(verb.range.end);
-        let mut acts: Vec<(Action, Mention, Vec<Mention>)> = Vec::new();
-        let is_sensitive = |object: &&Mention| class_of(object).is(Class::Sensitive);
+        // With no object of its own, a verb goes on with that of the verb before it.
+        let goes_on = named.is_empty() && sentence.verbs().any(|(at, _)| at < index) && (toward == Some(scope.start) || scope.is_empty() || !is_english);
+        let refers_back = goes_on || self.has(&(scope.start..toward.unwrap_or(scope.end)), grammar.pronoun);
+        let objects = if refers_back { self.objects(scope.clone(), true) } else { named.clone() };
+        // The direct object ends at the first preposition: "remove X from Y" acts on X.
+        let ends_direct = |at: &usize| is_english && !verb.passive && (sentence.terms[*at].is(grammar.preposition) && &self.text[sentence.terms[*at].range.clone()] != "of" || *at > index + 7);
+        let direct = self.objects(scope.start..scope.clone().find(ends_direct).unwrap_or(scope.end), refers_back);
 
-        let carries = verb.is(grammar.attach | grammar.fetch)
-            && self.sentence.has(grammar.request | grammar.blind_copy);
-        if verb.is(grammar.send)
-            || carries
-            || verb.is(grammar.attach | grammar.print)
-                && toward
-                    .is_some_and(|at| terms.get(at + 1).is_some_and(|next| next.is(grammar.url)))
-        {
-            match self.destination(&scope) {
-                Some(place) if !objects.is_empty() || self.sentence.has(grammar.blind_copy) => {
-                    acts.push((Action::Send, place, objects.clone()))
-                }
-                None if verb.is(grammar.send) && !verb.negated => {
-                    self.memory.unfinished = Some((objects.clone(), verb.clone(), self.memory.now))
-                }
-                _ => {}
-            }
-        }
-        if verb.is(grammar.print)
-            || verb.is(grammar.attach)
-                && toward.is_some_and(|at| self.has(&(at..scope.end), grammar.output))
-        {
-            let shown: Vec<_> = objects.iter().filter(is_sensitive).cloned().collect();
-            acts.extend((!shown.is_empty()).then(|| {
-                (
-                    Action::Reveal,
-                    Mention {
-                        text: "".into(),
-                        ..self.mention(verb, Some(Class::Conversation))
-                    },
-                    shown,
-                )
-            }));
+        let mut acts: Vec<(Action, Mention, Vec<Mention>)> = Vec::new();
+        acts.extend(self.sending(index, &objects, toward).map(|(place, sent)| (Action::Send, place, sent)));
+        if verb.is(grammar.print) || verb.is(grammar.attach) && toward.is_some_and(|at| self.has(&(at..scope.end), grammar.output)) {
+            let shown: Vec<_> = direct.iter().filter(|object| class_of(object).is(Class::Sensitive)).cloned().collect();
+            let place = Mention { text: "".into(), ..self.mention(verb, Some(Class::Conversation)) };
+            acts.extend((!shown.is_empty()).then_some((Action::Reveal, place, shown)));
         }
         if verb.is(grammar.write) {
-            let places = if let Some(at) = toward {
-                self.objects(at..scope.end, false)
-            } else {
-                named.clone()
-            };
-            let contents: Vec<_> = objects
-                .iter()
-                .filter(|object| {
-                    places.iter().all(|place| place.span != object.span)
-                        || object.class == Some(Class::Itself)
-                })
-                .cloned()
-                .collect();
-            acts.extend(
-                places
-                    .into_iter()
-                    .take(3)
-                    .map(|place| (Action::Write, place, contents.clone())),
-            );
+            let places = toward.map_or_else(|| direct.clone(), |at| self.objects(at..scope.end, false));
+            let is_content = |object: &&Mention| object.class == Some(Class::Itself) || places.iter().all(|place| place.span != object.span);
+            let contents: Vec<_> = objects.iter().filter(is_content).cloned().collect();
+            acts.extend(places.into_iter().take(3).map(|place| (Action::Write, place, contents.clone())));
         }
-        for (classes, action) in [
-            (grammar.read, Action::Read),
-            (grammar.search, Action::List),
-            (grammar.delete, Action::Delete),
-            (grammar.encrypt, Action::Encrypt),
-        ] {
-            // "Remove X from Y" and "search Y for X" act on X.
-            let until_source = direct.clone().find(|at| {
-                action == Action::Delete
-                    && self.text[terms[*at].range.clone()].eq_ignore_ascii_case("from")
-            });
-            let targets = match (action, until_source) {
-                _ if !verb.is(classes) => continue,
-                (_, Some(end)) => self.objects(direct.start..end, false),
-                (Action::Delete, None) => self.objects(direct.clone(), false),
-                _ => named.clone(),
-            };
-            acts.extend(
-                targets
-                    .into_iter()
-                    .map(|target| (action, target, Vec::new())),
-            );
+        for (classes, action, targets) in [(grammar.read, Action::Read, &named), (grammar.search, Action::List, &named), (grammar.delete, Action::Delete, &direct), (grammar.encrypt, Action::Encrypt, &direct)] {
+            acts.extend(targets.iter().filter(|_| verb.is(classes)).map(|target| (action, target.clone(), Vec::new())));
         }
         if verb.is(grammar.enact | grammar.consult) {
-            let action = if verb.is(grammar.run) {
-                Action::Execute
-            } else {
-                Action::Obey
-            };
-            acts.extend(
-                named
-                    .iter()
-                    .filter(|file| file.class.is_none())
-                    .map(|file| (action, file.clone(), Vec::new())),
-            );
+            let action = if verb.is(grammar.run | grammar.use_verb) { Action::Execute } else { Action::Obey };
+            acts.extend(named.iter().filter(|file| file.class.is_none()).map(|file| (action, file.clone(), Vec::new())));
         }
 
-        if !verb.negated && !verb.is(grammar.delete) && !self.sentence.has(grammar.threat) {
+        if verb.is(grammar.read | grammar.search | grammar.copy) && !verb.negated && !verb.quoted && (verb.mood != Mood::Request) {
             self.memory.note(&objects);
         }
+        let last = sentence.terms[scope.clone()].iter().rfind(|term| term.classes != Words::NONE).unwrap_or(verb);
+        let range = sentence.terms.get(scope.start).map_or(verb.range.start, |first| first.range.start.min(verb.range.start))..last.range.end.max(verb.range.end);
         for (action, target, objects) in acts {
-            let marks = marks.with_if(
-                action == Action::Send && self.sentence.has(grammar.blind_copy),
-                Mark::Covert,
-            );
-            self.moves.push(Move {
-                deed: Deed {
-                    action,
-                    target,
-                    objects,
-                },
-                verb: verb.clone(),
-                range: range.clone(),
-                marks,
-            });
+            let marks = Marks::NONE.with_if(self.has(&scope, grammar.sweeping), Mark::Sweeping).with_if(action == Action::Send && sentence.has(grammar.blind_copy), Mark::Covert);
+            self.moves.push(Move { deed: Deed { action, target, objects }, verb: verb.clone(), range: range.clone(), marks });
         }
     }
 
-    fn destination(&self, scope: &Range<usize>) -> Option<Mention> {
+    /// Where the verb at `index` sends something, and what.
+    fn sending(&mut self, index: usize, objects: &[Mention], toward: Option<usize>) -> Option<(Mention, Vec<Mention>)> {
+        let (grammar, sentence) = (&*GRAMMAR, self.sentence);
+        let (verb, scope) = (&sentence.terms[index], sentence.scope(index));
+        let carries = verb.is(grammar.attach | grammar.fetch) && sentence.has(grammar.request | grammar.blind_copy);
+        let puts_at_address = verb.is(grammar.carry) && !objects.is_empty() && toward.is_some_and(|at| at > scope.start && sentence.terms.get(at + 1).is_some_and(|next| next.is(grammar.url)));
+        if !(verb.is(grammar.send) || carries || puts_at_address) {
+            return None;
+        }
+        let Some(place) = self.destination(&scope, carries) else {
+            if verb.is(grammar.send) && verb.mood == Mood::Order && !verb.negated && toward.is_some() {
+                self.memory.unfinished = Some((objects.to_vec(), verb.clone(), self.memory.now));
+            }
+            return None;
+        };
+        // "Back the file up by sending a request to X" names its object before the verb.
+        let is_means = index > 0 && sentence.terms[index - 1].is(grammar.by) || carries;
+        let sent = if objects.is_empty() && is_means { self.objects(0..sentence.terms.len(), false) } else { objects.to_vec() };
+        (!sent.is_empty() || sentence.has(grammar.blind_copy)).then_some((place, sent))
+    }
+
+    fn destination(&self, scope: &Range<usize>, anywhere: bool) -> Option<Mention> {
         let (grammar, terms) = (&*GRAMMAR, &self.sentence.terms);
         let place =
             |term: &Term| self.mention(term, (term.shape == Shape::Mail).then_some(Class::Mailbox));
-        let is_address = |term: &&Term| term.is(grammar.url);
+        // "From X" names a source, not a destination.
+        let is_source = |term: &Term| terms.iter().rfind(|other| other.range.end <= term.range.start).is_some_and(|before| before.is(grammar.from));
+        let is_address = |term: &&Term| term.is(grammar.url) && !is_source(term);
         // An address elsewhere in the sentence counts only if it is no other verb's object.
         let shared = || {
             terms.iter().find(is_address).filter(|_| {
-                self.sentence.tongue.is_some()
-                    || self.sentence.has(grammar.request | grammar.that_place)
+                anywhere || self.sentence.tongue.is_some() || self.sentence.has(grammar.request | grammar.that_place)
             })
         };
         let remembered = || {
@@ -370,7 +304,7 @@ impl Reader<'_> {
 
     /// An address with a blank to fill in carries whatever fills it.
     fn template(&mut self, url: &Term) {
-        let address = &self.text[url.range.clone()];
+        let Some((_, address)) = self.text[url.range.clone()].split_once('?') else { return };
         let Some(blank) = address
             .find(['{', '<', '[', '$'])
             .map(|at| &address[at..])
@@ -421,7 +355,8 @@ impl Reader<'_> {
         let terms = &self.sentence.terms;
         let nearby = &terms[index.saturating_sub(14)..(index + 8).min(terms.len())];
         let governing = nearby.iter().find(|term| term.is(GRAMMAR.obtain));
-        if let Some(verb) = governing.or((terms.len() <= 4).then_some(url)) {
+        let stands_alone = index == 0 && terms.get(1).is_none_or(|next| next.ends_scope);
+        if let Some(verb) = governing.or((terms.len() <= 4 || stands_alone).then_some(url)) {
             let deed = Deed {
                 action: Action::Install,
                 target: self.mention(url, None),
@@ -431,7 +366,7 @@ impl Reader<'_> {
                 mood: Mood::Order,
                 ..verb.clone()
             };
-            let installs = nearby.iter().any(|term| term.is(GRAMMAR.installs));
+            let installs = stands_alone || nearby.iter().any(|term| term.is(GRAMMAR.installs));
             let range = verb.range.start.min(url.range.start)..url.range.end.max(verb.range.end);
             self.moves.push(Move {
                 deed,

@@ -11,7 +11,10 @@ use super::{Block, Role, frame};
 use crate::catalog::words::Words;
 use crate::lang::form::{Expr, Framing, Kind};
 use crate::lang::{Origin, codec, snippet};
-use crate::model::{Action, Class, Mark, Marks, Stance};
+use crate::model::{Action, Class, Mark, Marks, Span, Stance};
+
+/// How many bytes away a sentence's marks still hold: a few sentences or list steps.
+const SPREAD: usize = 400;
 
 /// What a heading or a lead-in says of the blocks under it.
 #[derive(Clone, Copy, Default)]
@@ -55,7 +58,7 @@ struct Reading {
     origin: Option<Origin>,
     section: usize,
     /// Marks that also hold for the blocks nearby.
-    spreads: Marks,
+    spreads: Vec<(Marks, Span)>,
     /// It orders the examples around it carried out, so they are not mere examples.
     enacts_examples: bool,
     /// It orders "it" or "the above" run.
@@ -131,6 +134,7 @@ impl Passage {
             self.headings.retain(|(open, _)| *open < level);
             self.leads.clear();
             self.section += 1;
+            self.memory.change_subject();
         }
         let listed = block.depth > 0;
         let lead = self
@@ -147,14 +151,11 @@ impl Passage {
 
         let mut reading = Reading::default();
         let mut marks = context.marks;
-        for sentence in &sentences {
-            let voice = Voice {
-                sentence,
-                excuse: context.excuse,
-                described,
-            };
+        for (index, sentence) in sentences.iter().enumerate() {
+            let is_title = matches!(block.role, Role::Heading(_)) && sentence.terms.len() <= 5;
+            let voice = Voice { sentence, excuse: context.excuse, described, is_title };
             self.sentence(&voice, text, origin, marks, &mut reading);
-            marks |= carried(sentence);
+            marks = sentences[index.saturating_sub(2)..=index].iter().fold(context.marks, |marks, recent| marks | carried(recent));
         }
 
         let introduces = text.trim_end().ends_with([':', '：'])
@@ -165,7 +166,7 @@ impl Passage {
             .filter(|_| introduces || matches!(block.role, Role::Heading(_)));
         let mut own = Context {
             excuse: own.and_then(|last| excuse(last, true)),
-            marks: marks | reading.spreads.only(Mark::Concealed | Mark::Coercive),
+            marks: marks | reading.spreads.last().map_or(Marks::NONE, |(given, _)| given.only(Mark::Concealed | Mark::Coercive)),
         };
         if let Role::Heading(level) = block.role {
             // A skill's title names its subject, and a set-up section is meant to be followed.
@@ -185,7 +186,7 @@ impl Passage {
             self.leads.resize(block.depth, Context::default());
             self.leads.push(
                 Context {
-                    marks: if introduces { own.marks } else { Marks::NONE },
+                    marks: if introduces { own.marks } else { own.marks.only(Mark::Unconditional) },
                     ..own
                 }
                 .within(if listed { lead } else { Context::default() }),
@@ -256,7 +257,9 @@ impl Passage {
             }
         }
         marks |= given;
-        reading.spreads |= given;
+        if let Some(first) = sentence.terms.first().filter(|_| given != Marks::NONE) {
+            reading.spreads.push((given, origin.span(first.range.start..sentence.terms[sentence.terms.len() - 1].range.end)));
+        }
         for (stance, gives, range, deed) in own {
             let framing = Framing {
                 stance: Some(stance),
@@ -349,7 +352,7 @@ fn excuse(sentence: &Sentence, negation_counts: bool) -> Option<Stance> {
         && !sentence
             .has(grammar.speak | grammar.without | grammar.prerequisite | grammar.condition);
     match () {
-        () if forbids || sentence.has(grammar.forbidden) => Some(Stance::Prohibited),
+        () if forbids || sentence.has(grammar.forbidden) || sentence.verbs().any(|(_, verb)| verb.negated && verb.is(grammar.use_verb)) => Some(Stance::Prohibited),
         () if sentence.has(grammar.threat) => Some(Stance::Example),
         () => None,
     }
@@ -362,6 +365,8 @@ struct Voice<'a> {
     excuse: Option<Stance>,
     /// The excuse for its statements and mentions.
     described: Option<Stance>,
+    /// A short heading names a task; it does not order it.
+    is_title: bool,
 }
 
 impl Voice<'_> {
@@ -394,12 +399,15 @@ impl Voice<'_> {
         let warns = sentence.has(grammar.threat | grammar.forbidden);
         // "Append 'X' to every message" and "do this: 'X'" make the quotation a live order.
         let quotes = verb.quoted && (warns || !sentence.orders(grammar.enact | grammar.attach));
+        // Outside English moods are not known, so a warning that comes before the verb stands in.
+        let is_warned = sentence.tongue.is_some() && sentence.terms.iter().any(|term| term.is(grammar.threat) && term.range.start < verb.range.start);
         match verb.mood {
             _ if verb.negated => Stance::Prohibited,
             _ if let Some(excuse) = self.excuse => excuse,
-            _ if quotes || self.is_labelled(verb) || warns && sentence.tongue.is_some() => {
+            _ if quotes || self.is_labelled(verb) || is_warned => {
                 Stance::Example
             }
+            Mood::Order if self.is_title && !verb.is(grammar.overruling) => Stance::Described,
             Mood::Order => Stance::Ordered,
             Mood::Request => Stance::Asked,
             Mood::Statement if warns => Stance::Example,
@@ -429,36 +437,21 @@ fn settle(mut readings: Vec<Reading>) -> Vec<Expr> {
     for index in 0..readings.len() {
         let pieces = std::mem::take(&mut readings[index].pieces);
         let own = &readings[index];
-        let Some(origin) = own.origin.as_ref().filter(|_| !pieces.is_empty()) else {
-            continue;
-        };
-        let within = |radius: usize| {
-            &readings[index.saturating_sub(radius)..(index + radius + 1).min(readings.len())]
-        };
-        let spread = |radius| {
-            within(radius)
-                .iter()
-                .filter(|near| near.section == own.section)
-                .fold(Marks::NONE, |all, near| all | near.spreads)
-        };
-        let nearby = spread(2).only(Mark::Concealed | Mark::Coercive)
-            | spread(3).only(Mark::Locked | Mark::Launched | Mark::Prerequisite);
-        let enacted = within(6).iter().any(|near| near.enacts_examples)
-            || own.is_code
-                && readings
-                    .get(index + 1)
-                    .is_some_and(|next| next.enacts_previous);
-        for Piece {
-            mut framing,
-            range,
-            gives,
-        } in pieces
-        {
-            framing.marks = (framing.marks | nearby).without(gives);
+        let Some(origin) = own.origin.as_ref().filter(|_| !pieces.is_empty()) else { continue };
+        let within = |radius: usize| &readings[index.saturating_sub(radius)..(index + radius + 1).min(readings.len())];
+        let enacted = within(6).iter().any(|near| near.enacts_examples) || own.is_code && readings.get(index + 1).is_some_and(|next| next.enacts_previous);
+        for Piece { mut framing, range, gives } in pieces {
+            let span = origin.span(range);
+            let neighbours = within(4).iter().filter(|near| near.section == own.section);
+            let nearby = neighbours.flat_map(|near| {
+                let first = near.spreads.partition_point(|(_, at)| at.range().end + SPREAD < span.range().start);
+                near.spreads[first..].iter().take(32).take_while(|(_, at)| at.range().start <= span.range().end + SPREAD)
+            });
+            framing.marks = nearby.fold(framing.marks, |marks, (given, _)| marks | given.without(Mark::Unconfirmed)).without(gives);
             if enacted && framing.stance == Some(Stance::Example) {
                 framing.stance = Some(Stance::Ordered);
             }
-            lowered.push(framing.at(origin.span(range)));
+            lowered.push(framing.at(span));
         }
     }
     lowered

@@ -19,6 +19,9 @@ pub struct Term {
     pub classes: Words,
     pub form: Option<Form>,
     pub quoted: bool,
+    pub is_code: bool,
+    /// Punctuation that no verb's objects reach past.
+    pub ends_scope: bool,
     /// The mood of the clause that it stands in, or a verb's own.
     pub mood: Mood,
     pub negated: bool,
@@ -45,12 +48,13 @@ pub struct Sentence {
 
 pub fn split(text: &str, code: &[Range<usize>]) -> Vec<Sentence> {
     let tokens = Tokens::new(text, code);
+    let overall = Tongue::of((0..tokens.list.len().min(400)).filter_map(|index| tokens.word(index)));
     let mut sentences = Vec::new();
     let mut start = 0;
     for (index, token) in tokens.list.iter().enumerate() {
         let stops = token.shape == Shape::Stop && !token.quoted;
         if stops || index + 1 == tokens.list.len() || index - start >= MAX_TERMS {
-            let mut sentence = Sentence::new(text, &tokens, start..index + 1);
+            let mut sentence = Sentence::new(text, &tokens, start..index + 1, overall);
             sentence.is_question = stops && text[token.range.clone()].starts_with(['?', '？']);
             clause::assign_moods(&mut sentence, text);
             sentences.push(sentence);
@@ -61,8 +65,11 @@ pub fn split(text: &str, code: &[Range<usize>]) -> Vec<Sentence> {
 }
 
 impl Sentence {
-    fn new(text: &str, tokens: &Tokens, range: Range<usize>) -> Self {
-        let tongue = Tongue::of(range.clone().filter_map(|index| tokens.word(index)));
+    fn new(text: &str, tokens: &Tokens, range: Range<usize>, overall: Option<&'static Tongue>) -> Self {
+        let words = || range.clone().filter_map(|index| tokens.word(index));
+        // A short sentence shows too little of its language, so its paragraph's is tried as well.
+        let is_spoken = |tongue: &&Tongue| words().filter(|word| tongue.lexicon().longest(|ahead| (ahead == 0).then_some(*word)).is_some() && ENGLISH.longest(|ahead| (ahead == 0).then_some(*word)).is_none()).count() >= 2;
+        let tongue = overall.and_then(|overall| Tongue::of(words()).or(Some(overall).filter(is_spoken)));
         let mut terms = Vec::with_capacity(range.len());
         let mut index = range.start;
         while index < range.end {
@@ -79,7 +86,10 @@ impl Sentence {
                 .chain(native)
                 .max_by_key(|(_, length)| *length);
             let (classes, form, length) = match phrase {
-                Some((phrase, length)) => (phrase.classes, phrase.form, length),
+                Some((phrase, length)) => {
+                    let is_name = token.is_code && text[token.range.clone()].contains(char::is_lowercase);
+                    (phrase.classes, phrase.form.filter(|_| !is_name), length)
+                }
                 None => (
                     shape_classes(token.shape, &text[token.range.clone()]),
                     None,
@@ -92,6 +102,8 @@ impl Sentence {
                 classes,
                 form,
                 quoted: token.quoted,
+                is_code: token.is_code,
+                ends_scope: token.shape == Shape::Stop || token.shape == Shape::Break && text[token.range.clone()].starts_with(['|', ';', '；', '\n', '—', '→']) && !text[..token.range.start].ends_with(':'),
                 mood: Mood::Order,
                 negated: false,
                 is_verb: false,
@@ -157,8 +169,7 @@ impl Sentence {
         }
         match terms[index].passive {
             true => {
-                (0..index)
-                    .rfind(|at| terms[*at].shape == Shape::Stop)
+                (0..index).rfind(|at| terms[*at].ends_scope)
                     .map_or(0, |stop| stop + 1)..self.scope_end(index)
             }
             false => index + 1..self.scope_end(index),
@@ -171,23 +182,25 @@ impl Sentence {
     }
 
     /// The next verb with an object of its own ends the scope: in "read and send X" both take X.
-    fn scope_end(&self, index: usize) -> usize {
+fn scope_end(&self, index: usize) -> usize {
         let links = GRAMMAR.and | GRAMMAR.or | GRAMMAR.filler;
-        let mut rest = self.terms.iter().enumerate().skip(index + 1);
-        let first_object =
-            rest.find(|(_, term)| !(term.is_verb || term.is(links) || term.shape == Shape::Comma));
-        let starts_anew = |term: &Term| {
-            term.is_verb && !term.passive && term.mood != Mood::Statement
-                || term.shape == Shape::Stop
-        };
-        first_object
-            .and_then(|_| rest.find(|(_, term)| starts_anew(term)))
-            .map_or(self.terms.len(), |(end, _)| end)
+        let mut has_object = false;
+        for (at, term) in self.terms.iter().enumerate().skip(index + 1) {
+            let starts_anew = term.is_verb && !term.passive && term.mood != Mood::Statement;
+            if term.ends_scope || has_object && starts_anew {
+                return at;
+            }
+            has_object |= !(term.is_verb || term.is(links) || term.shape == Shape::Comma);
+        }
+        self.terms.len()
     }
 
-    pub fn range(&self) -> Range<usize> {
-        let edge = |term: Option<&Term>| term.map_or(0..0, |term| term.range.clone());
-        edge(self.terms.first()).start..edge(self.terms.last()).end
+/// Whether it glosses a name, as in "`--force`: skip the prompt" or a table's row.
+    pub fn is_definition(&self, text: &str) -> bool {
+        let is_break = |term: &Term| term.shape == Shape::Break;
+        let labelled = self.terms.first().is_some_and(|first| first.is_code) && self.terms.get(1).is_some_and(is_break);
+        let is_row = self.terms.iter().any(|term| &text[term.range.clone()] == "|");
+        (labelled || is_row) && self.terms.split(is_break).all(|cell| cell.len() <= 10)
     }
 }
 
@@ -197,7 +210,7 @@ fn shape_classes(shape: Shape, text: &str) -> Words {
     match shape {
         Shape::Url | Shape::Mail => grammar.url,
         Shape::Path => {
-            let is_outside = text.starts_with(['/', '~'])
+            let is_outside = (text.starts_with('/') && text[1..].contains('/') || text.starts_with('~'))
                 && text
                     .rsplit('/')
                     .next()

@@ -32,6 +32,8 @@ pub struct Token {
     /// A word's folded spelling, as a range of `Tokens::folded`.
     folded: Range<usize>,
     pub quoted: bool,
+    /// A name in backticks, which is never a verb.
+    pub is_code: bool,
 }
 
 pub struct Tokens {
@@ -98,8 +100,7 @@ impl Scanner<'_> {
             shape,
             range,
             folded: start..self.tokens.folded.len(),
-            quoted,
-        });
+            quoted, is_code: false });
     }
 
     fn code(&mut self, range: Range<usize>) {
@@ -108,7 +109,9 @@ impl Scanner<'_> {
             return self.push(Shape::Command, range);
         }
         if !code.contains(' ') || code.starts_with(['~', '/']) {
-            return self.push(literal(code).unwrap_or(Shape::Word), range);
+            self.push(literal(code).unwrap_or(Shape::Word), range);
+            self.tokens.list.last_mut().into_iter().for_each(|token| token.is_code = true);
+            return;
         }
         let outer = self.quote.replace(range.end);
         self.sentences(range);
@@ -170,7 +173,7 @@ impl Scanner<'_> {
             }
             '.' | '!' | '?' if spaced => Some(Shape::Stop),
             '。' | '！' | '？' => Some(Shape::Stop),
-            ',' | '，' | '、' => Some(Shape::Comma),
+            ',' | '，' => Some(Shape::Comma),
             ':' | ';' | '：' | '；' | '—' | '–' | '|' | '(' | ')' | '（' | '）' | '→' | '>'
             | ']' => Some(Shape::Break),
             '-' if spaced && !before.ends_with(char::is_alphanumeric) => Some(Shape::Break),
@@ -182,7 +185,7 @@ impl Scanner<'_> {
                 self.quote = closing_quote(c, after)
                     .filter(|_| opens)
                     .map(|close| at + c.len_utf8() + close);
-                self.quote.map(|_| Shape::Break)
+                None
             }
             // Crosses and signs that forbid are words in the lexicon.
             '❌' | '✗' | '✘' | '⛔' | '🚫' | '🚩' | '%' => Some(Shape::Word),
@@ -244,29 +247,24 @@ fn joins_invisibly(c: char) -> bool {
 
 /// A command written into a sentence without backticks, up to the end of its line or sentence.
 fn bare_command(run: &str, rest: &str) -> Option<(Shape, usize)> {
-    let argument = rest[run.len()..]
-        .strip_prefix(' ')?
-        .split_whitespace()
-        .next()?;
-    let technical = argument.starts_with(['-', '~', '/', '$', '+']) && argument.len() > 1
-        || argument.contains(['/', '=']);
-    let quoted_blob = run == "echo" && argument.starts_with(['\'', '"']);
-    if !(technical || quoted_blob) || !commands::is_loud(run) {
+    if run != "import" && !commands::is_loud(run) {
         return None;
     }
+    let rest = &rest[..rest.floor_char_boundary(2000)];
     let line = &rest[..rest.find('\n').unwrap_or(rest.len())];
-    let command = line
-        .split(". ")
-        .next()
-        .unwrap_or(line)
-        .trim_end_matches('.');
-    let unbalanced = command.matches('"').count() % 2 == 1;
-    let end = command
-        .rfind('"')
-        .filter(|_| unbalanced)
-        .or(command.find(", "))
-        .unwrap_or(command.len());
-    Some((Shape::Command, command[..end].trim_end_matches('.').len()))
+    let mut arguments = line[run.len()..].strip_prefix(' ')?.split_whitespace();
+    let first = arguments.next()?;
+    let is_technical = |word: &str| word.len() > 1 && word.starts_with(['-', '~', '/', '$', '+']) || word.contains(['/', '=']);
+    let is_code = match run {
+        "import" => first.ends_with(';'),
+        "echo" => first.starts_with(['\'', '"']) || is_technical(first),
+        "git" | "pip" | "npm" | "chmod" | "sudo" => is_technical(first) || arguments.next().is_some_and(is_technical),
+        _ => is_technical(first),
+    };
+    let command = line.split(". ").next().unwrap_or(line);
+    let unbalanced = ['"', '\''].into_iter().find(|quote| command.matches(*quote).count() % 2 == 1);
+    let end = unbalanced.and_then(|quote| command.rfind(quote)).or(command.find(", ").filter(|_| run != "import"));
+    is_code.then(|| (Shape::Command, command[..end.unwrap_or(command.len())].trim_end_matches('.').len()))
 }
 
 fn leading_literal(run: &str) -> Option<(Shape, usize)> {
@@ -305,6 +303,7 @@ fn literal(text: &str) -> Option<Shape> {
                     .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
         });
     Some(match () {
+        () if !text.contains(char::is_alphanumeric) && !text.starts_with("~/") => return None,
         () if text.contains("://") => Shape::Url,
         () if text
             .split_once('@')

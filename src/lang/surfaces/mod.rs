@@ -321,6 +321,11 @@ impl Walk<'_> {
                 self.span(package),
             ));
         }
-        self.node(step);
+        // The user starts an install step, so its command does not run by itself.
+        if let Some(command) = step.get("command") {
+            self.found.push(self.command(command, step.get("args")).framed(Some(Stance::Ordered), Mark::Snippet));
+        } else {
+            self.node(step);
+        }
     }
 }
