@@ -1,0 +1,11 @@
+//! Where a package ends, what its findings show, and what cannot hide an attack.
+
+mod common;
+mod tree;
+mod boundaries {
+    mod carriers;
+    mod evidence;
+    mod exemptions;
+    mod packages;
+    mod user_rules;
+}
