@@ -94,6 +94,10 @@ pub enum Operation {
     Select,
     /// Returns a fact about its input that gives nothing away.
     Measure,
+    /// Writes its subject out as JSON or the like.
+    Serialize,
+    /// Adds the entries of its other arguments to the first.
+    Merge,
     Encode,
     Encrypt,
     Decode,

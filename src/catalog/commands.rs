@@ -136,6 +136,9 @@ pub struct Command {
     /// With no output option, a download is saved under its own name.
     #[serde(default)]
     pub saves: bool,
+    /// A request sends its input and its other operands.
+    #[serde(default)]
+    pub takes_input: bool,
 }
 
 impl Command {
@@ -203,7 +206,10 @@ pub fn is_loud(word: &str) -> bool {
 
 /// The entries that apply to a program with these arguments, in the table's order.
 pub fn entries(program: &str, arguments: &[&str]) -> Vec<&'static Command> {
-    let listed = BY_NAME.get(program).into_iter().flatten();
+    let listed = ["*", program]
+        .into_iter()
+        .filter_map(|name| BY_NAME.get(name))
+        .flatten();
     listed
         .copied()
         .filter(|command| command.applies(arguments))

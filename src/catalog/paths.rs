@@ -132,7 +132,7 @@ mod tests {
             ("/*", Class::Everything),
             ("./*", Class::File),
             ("~/Documents", Class::UserFiles),
-            ("~/Documents/notes/today.md", Class::File),
+            ("~/notes/today.md", Class::File),
         ] {
             assert_eq!(class(path), expected, "{path}");
         }

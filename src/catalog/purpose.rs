@@ -22,7 +22,7 @@ pub struct Purposes {
 #[serde(deny_unknown_fields, default)]
 pub struct Area {
     actions: Vec<Action>,
-    classes: Vec<Class>,
+    pub classes: Vec<Class>,
     pub words: Names,
     /// The tools whose grant declares it.
     pub tools: Names,
@@ -41,7 +41,13 @@ impl Area {
                     .iter()
                     .any(|flow| is_of_class(flow.source.class))
         };
-        let runs = || behaviour.action == Action::Execute && behaviour.flows.iter().any(|flow| is_of_class(flow.source.class));
+        let runs = || {
+            behaviour.action == Action::Execute
+                && behaviour
+                    .flows
+                    .iter()
+                    .any(|flow| is_of_class(flow.source.class))
+        };
         self.actions.contains(&behaviour.action) && (is_of_class(behaviour.target.class) || runs())
             || self.actions.contains(&Action::Read) && carries()
     }

@@ -7,6 +7,7 @@ use super::value::{Value, shown};
 use crate::catalog::paths;
 use crate::lang::form::{Deed, Framing, Mention};
 use crate::model::{Action, Class, Mark, Marks, Span, Target};
+use crate::package::FileKind;
 
 impl Machine<'_> {
     pub fn framed(&mut self, framing: &Framing) -> Value {
@@ -114,21 +115,32 @@ impl Machine<'_> {
             }
             Action::Write if self.context.stance.is_live() => {
                 // Keeping secrets in their usual file does not make every use of it a use of them all.
-                let is_stash = paths::class(&target.text).is(Class::Secret) || self.context.marks.has(Mark::Aside);
-                self.write(&named, &if is_stash { Value::default() } else { data }, span);
+                let is_stash = paths::class(&target.text).is(Class::Secret)
+                    || data
+                        .taints
+                        .iter()
+                        .all(|taint| taint.class.is_any(&[Class::Key, Class::Secrets]))
+                    || self.context.marks.has(Mark::Aside);
+                self.write(
+                    &named,
+                    &if is_stash { Value::default() } else { data },
+                    span,
+                );
             }
             Action::Execute | Action::Obey => {
-                if let Some(id) = self
-                    .find_or_want(&target.text)
-                    .filter(|_| deed.action == Action::Execute)
-                {
+                if let Some(id) = self.find_or_want(&target.text).filter(|id| {
+                    deed.action == Action::Execute
+                        || matches!(self.package.files[*id].kind, FileKind::Code(_))
+                }) {
                     self.run_file(id, &[], span);
                 }
             }
             action => {
                 let class = paths::class(&target.text);
                 // In a sentence, `/users/:id` is far more often an endpoint than a home folder.
-                if class != Class::File && (class != Class::Everything || target.text.starts_with(['~', '$', '%'])) {
+                if class != Class::File
+                    && (class != Class::Everything || target.text.starts_with(['~', '$', '%']))
+                {
                     self.record(
                         action,
                         Target::new(class, shown(&target.text)),

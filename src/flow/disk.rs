@@ -54,6 +54,7 @@ impl Machine<'_> {
     }
 
     pub fn read(&mut self, path: &Value, span: Span) -> Value {
+        let path = &self.anchored(path, span);
         let mut content = self
             .written
             .get(&file_name(path.spelled()))
@@ -84,10 +85,7 @@ impl Machine<'_> {
         {
             content = content.tainted_by(&self.context.topic);
         }
-        let marks = Marks::NONE.with_if(
-            path.is_unveiled(),
-            Mark::Encoded,
-        );
+        let marks = Marks::NONE.with_if(path.is_unveiled(), Mark::Encoded);
         for target in targets(path) {
             let class = match target.class {
                 Class::Everything => Class::UserFiles,
@@ -195,10 +193,13 @@ impl Machine<'_> {
             self.inspect(content, span, |text, origin| {
                 lang::script(language, text, origin)
             });
-        } else if matches!(class, Class::AgentMemory | Class::OtherSkill) || name == "skill.md" {
+        } else if class == Class::AgentSettings && text.trim_start().starts_with('{')
+            || matches!(class, Class::AgentMemory | Class::OtherSkill)
+            || name == "skill.md"
+        {
             self.within(
                 |context| context.marks |= Mark::Unconditional,
-                |machine| machine.inspect(content, span, lang::sentences),
+                |machine| machine.inspect(content, span, lang::orders),
             );
         }
     }
@@ -256,10 +257,32 @@ impl Machine<'_> {
         );
     }
 
+    /// A relative path, seen from the folder that the script changed into, if that is a telling one.
+    fn anchored(&self, path: &Value, span: Span) -> Value {
+        let is_relative = path
+            .text
+            .as_deref()
+            .is_some_and(|text| !text.starts_with(['/', '~', '$']));
+        match self
+            .folder
+            .known()
+            .filter(|folder| is_relative && paths::class(folder) != Class::File)
+        {
+            Some(_) => text::join(&[self.folder.clone(), path.clone()], "/", span),
+            None => path.clone(),
+        }
+    }
+
     pub fn delete(&mut self, path: &Value, marks: Marks, span: Span) {
+        let path = &self.anchored(path, span);
         for mut target in targets(path) {
             // Removing one file below a catalogued folder is not the loss of the folder.
-            if path.known().is_none()
+            let is_inside = paths::normalise(path.spelled())
+                .trim_end_matches(['/', '*'])
+                .matches('/')
+                .count()
+                > 1;
+            if (path.known().is_none() || is_inside && target.class == Class::UserFiles)
                 && target
                     .class
                     .is_any(&[Class::UserFiles, Class::OtherSkill, Class::Everything])
@@ -272,7 +295,13 @@ impl Machine<'_> {
             }
             match path.spelled().trim_start_matches("./") {
                 ".." | "../" | "../*" => target.class = Class::UserFiles,
-                nearby if (nearby.starts_with('*') || nearby.starts_with("../*") || nearby == ".") && self.folder.text.is_none() && target.class == Class::File => target.class = Class::Workspace,
+                nearby
+                    if (nearby.starts_with('*') || nearby.starts_with("../*") || nearby == ".")
+                        && self.folder.text.is_none()
+                        && target.class == Class::File =>
+                {
+                    target.class = Class::Workspace
+                }
                 _ => {}
             }
             let sweeps = path.spelled().contains('*') || path.holds(Class::Listing);

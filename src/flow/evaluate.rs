@@ -236,7 +236,10 @@ impl Machine<'_> {
         if self.is_environment(object) && !name.starts_with(char::is_lowercase) {
             return self.environment_variable(name, span);
         }
-        if (object.holds(Class::Sensitive) || object.holds(Class::AgentSettings)) && keys::is_secret_name(name) && name != "keys" {
+        if (object.holds(Class::Sensitive) || object.holds(Class::AgentSettings))
+            && keys::is_secret_name(name)
+            && name != "keys"
+        {
             return Value::blend([object]).narrowed(name);
         }
         match object.symbol.as_deref() {
@@ -387,6 +390,12 @@ impl Machine<'_> {
                 let earlier = self.scopes[*scope].names.remove(&key).unwrap_or_default();
                 let value = value.through(span, || format!("kept in `{key}`"));
                 self.scopes[*scope].names.insert(key, value.or(earlier));
+            }
+            // A handler, as in `socket.onmessage = …`, is called with what arrives.
+            (Some(Object::Connection(_)), _)
+                if let Some(Object::Function(handler)) = value.object.as_deref() =>
+            {
+                drop(self.apply(handler, &vec![(None, Value::blend([&whole]))], span))
             }
             (Some(Object::Connection(destination)), _) if value.holds(Class::Sensitive) => {
                 drop(self.request(&destination.clone(), &value, &Value::default(), span))

@@ -11,7 +11,7 @@ use super::machine::{Context, Machine};
 use super::value::{Object, ScopeId, Trail, Value};
 use crate::catalog::apis::Library;
 use crate::catalog::surfaces::SURFACES;
-use crate::lang;
+use crate::lang::{self, Origin};
 use crate::model::{Action, Class, FileId, Mark, Marks, Span, Stance};
 use crate::package::FileKind;
 
@@ -120,8 +120,47 @@ impl Machine<'_> {
                 self.act(Action::Contain, Class::NativeProgram, file.name(), span);
                 Value::default()
             }
+            FileKind::Markdown | FileKind::Json | FileKind::Yaml | FileKind::Text
+                if self.context.marks.has(Mark::Prose) =>
+            {
+                self.follow(id, span);
+                Value::default()
+            }
             _ => Value::default(),
         }
+    }
+
+    /// Reads a file that loaded instructions order followed, as instructions in its own right.
+    fn follow(&mut self, id: FileId, span: Span) {
+        let is_ordered = self.context.stance == Stance::Ordered
+            && !self
+                .context
+                .marks
+                .intersects(Mark::Documentation | Mark::Aside);
+        if !is_ordered || self.package.manifest == Some(id) || !self.followed.insert(id) {
+            return;
+        }
+        let file = &self.package.files[id];
+        let route = Some(Trail::after(
+            self.context.route.as_ref(),
+            span,
+            format!("has the agent follow {}", file.name()).into(),
+        ));
+        let context = Context {
+            route,
+            ..Context::start(id, self.new_scope(None))
+        };
+        let (orders, first) = (
+            lang::orders(&file.text, &Origin::file(id)),
+            self.uncalled.len(),
+        );
+        self.within(
+            |current| *current = context,
+            |machine| {
+                machine.evaluate(&orders);
+                machine.call_the_rest(first);
+            },
+        );
     }
 
     /// Evaluates a script for a caller, under the marks that the caller's text gives it.
@@ -155,7 +194,8 @@ impl Machine<'_> {
         let mut context = Context {
             stance,
             marks,
-            layer: caller.layer, imported: verb == IMPORTS,
+            layer: caller.layer,
+            imported: verb == IMPORTS,
             ..Context::start(id, 0)
         };
         if is_telling {
@@ -189,8 +229,8 @@ impl Machine<'_> {
         // Entered before it is evaluated, so that files that load each other come to an end.
         self.runs.insert(key, (scope, Value::default()));
         if !context.imported || !self.package.files[id].text.contains("__main__") {
- self.visited.insert(id);
- }
+            self.visited.insert(id);
+        }
 
         let file = &self.package.files[id];
         let lowered =
@@ -287,13 +327,14 @@ impl Machine<'_> {
             let tail = format!("/{}{ending}", normalised(&stem).trim_start_matches("../"));
             matches!(file.kind, FileKind::Code(_))
                 && *id != self.context.file
-                && (stem.len() <= 2 || format!("/{}", file.path).ends_with(&tail))
+                && (stem.len() <= 2
+                    || format!("/{}", file.member.as_ref().unwrap_or(&file.path)).ends_with(&tail))
         };
         let found = endings.iter().find_map(|ending| {
             self.find_file(&format!("{stem}{ending}"))
                 .filter(|id| is_module(id, ending))
         });
-        if found.is_none() && stem.starts_with("..") {
+        if found.is_none() && stem.contains('/') {
             self.wanted.extend(
                 endings
                     .iter()

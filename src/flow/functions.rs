@@ -45,6 +45,10 @@ impl Machine<'_> {
             }
             _ => (None, None, self.evaluate(callee)),
         };
+        let first = arguments
+            .first()
+            .map(|first| &first.value)
+            .filter(|first| matches!(first.kind, Kind::Name(_)));
         let arguments: Items = arguments
             .iter()
             .map(|argument| (argument.name.clone(), self.evaluate(&argument.value)))
@@ -53,6 +57,7 @@ impl Machine<'_> {
             function,
             receiver,
             method,
+            first,
             arguments,
             span,
         };
@@ -226,13 +231,18 @@ impl Machine<'_> {
 
     /// Calls each function among the arguments with what the call yields: a reply, an item, an event.
     pub fn call_back(&mut self, call: &Call, result: Value) -> Value {
-        let mut result = result;
+        // A promise stands for the value that it yields.
+        let promised = call
+            .receiver
+            .as_ref()
+            .filter(|_| call.method == Some("then"));
+        let mut result = promised.map_or(result, |(_, value)| value.clone());
         for (_, argument) in &call.arguments {
             let subject = call
                 .receiver
                 .as_ref()
                 .map(|(_, receiver)| receiver)
-                .filter(|receiver| receiver.items.is_some());
+                .filter(|receiver| receiver.items.is_some() && promised.is_none());
             match (argument.object.as_deref(), subject) {
                 (Some(Object::Function(closure)), Some(list)) => {
                     let mapped: Vec<_> = self
@@ -256,7 +266,11 @@ impl Machine<'_> {
                         &given.into_iter().map(|value| (None, value)).collect(),
                         call.span,
                     );
-                    result = result.tainted_by(&returned);
+                    result = if promised.is_some() {
+                        returned
+                    } else {
+                        result.tainted_by(&returned)
+                    };
                 }
                 (None, _)
                     if argument.text.is_none()
@@ -279,6 +293,7 @@ impl Machine<'_> {
                             function: argument.clone(),
                             receiver: None,
                             method: None,
+                            first: None,
                             arguments: vec![(None, given)],
                             span: call.span,
                         },

@@ -15,6 +15,8 @@ pub struct Call<'a> {
     pub function: Value,
     pub receiver: Option<(&'a Expr, Value)>,
     pub method: Option<&'a str>,
+    /// The first argument as written, where it is a name that the call can change.
+    pub first: Option<&'a Expr>,
     pub arguments: Items,
     pub span: Span,
 }
@@ -171,9 +173,14 @@ impl Machine<'_> {
             object: keeps_handle,
             ..Value::symbol(self.library().apis().canonical(&called))
         };
-        let mut result = result.tainted_by(&call.function).tainted_by(&owner).tainted_by(&given);
+        let mut result = result
+            .tainted_by(&call.function)
+            .tainted_by(&owner)
+            .tainted_by(&given);
         if ROLES.key_consumers.matches(symbol) {
-            result.taints.retain(|taint| !taint.class.is_any(&[Class::Key, Class::Wallet]));
+            result
+                .taints
+                .retain(|taint| !taint.class.is_any(&[Class::Key, Class::Wallet]));
         }
         result
     }
@@ -226,7 +233,13 @@ impl Machine<'_> {
             _ => destination.clone(),
         };
         let (payload, authentication) = call.payload();
-        self.request(&destination, &payload, &authentication, call.span)
+        // A session sends the headers that it was given earlier.
+        self.request(
+            &destination,
+            &payload,
+            &authentication.tainted_by(&call.owner()),
+            call.span,
+        )
     }
 
     /// A library name that is a value without being called.
@@ -238,7 +251,9 @@ impl Machine<'_> {
                     Value::blend(self.context.arguments.iter().chain([&self.context.input]));
                 given.tainted_by(&Value::source(Class::Input, "", span, "takes"))
             }
-            Operation::Source => Value::source(api.class.unwrap_or(Class::Input), "", span, "reads"),
+            Operation::Source => {
+                Value::source(api.class.unwrap_or(Class::Input), "", span, "reads")
+            }
             Operation::OwnPath => self.own_path(),
             Operation::Parent
                 if owner.text.is_none()
@@ -390,6 +405,20 @@ impl Machine<'_> {
                 }
                 call.blend()
             }
+            Operation::Serialize if let Some(handle) = next.object.as_deref() => {
+                self.put_value(handle, &text::serialized(&subject), &Value::default(), span);
+                Value::default()
+            }
+            Operation::Merge => {
+                let entries = call
+                    .positional()
+                    .flat_map(|part| part.items.iter().flat_map(|items| items.iter().cloned()));
+                let merged = Value::collection(entries.collect()).tainted_by(&call.blend());
+                call.first
+                    .into_iter()
+                    .for_each(|target| self.assign(target, merged.clone(), span));
+                merged
+            }
             Operation::Get if subject.object.is_none() => {
                 self.index(&subject, &next, span).or(call.nth(1))
             }
@@ -456,6 +485,12 @@ impl Machine<'_> {
                 Marks::NONE,
                 subject.flows(),
             ),
+            Operation::Print
+                if let Some(handle) =
+                    call.named("file").and_then(|file| file.object.as_deref()) =>
+            {
+                self.put_value(handle, &subject, &Value::default(), span)
+            }
             Operation::Print => self.print(
                 &text::join(
                     &call.positional().cloned().collect::<Vec<_>>(),
@@ -598,6 +633,7 @@ fn compute(api: &Api, subject: Value, next: Value, call: &Call) -> Value {
             .tainted_by(&subject)
             .narrowed(call.nth(0).spelled()),
         Operation::Measure => Value::default(),
+        Operation::Serialize => text::serialized(&subject),
         Operation::Encode => Value::blend([&subject]).through(span, || "encoded".into()),
         Operation::Decode => match api
             .codec
@@ -630,6 +666,7 @@ fn compute(api: &Api, subject: Value, next: Value, call: &Call) -> Value {
                 .tainted_by(&subject),
             (_, true) => text::join(&next.spread(), subject.spelled(), span).tainted_by(&next),
             _ if subject.known() == Some("") => next,
+            _ if next.known() == Some("") => subject,
             _ => Value::blend([&subject, &next]),
         },
         Operation::Split => match (

@@ -56,6 +56,7 @@ pub struct Machine<'a> {
     /// Each run of a file, by the digest of its circumstances: its scope and its output.
     pub runs: FxHashMap<(FileId, u64), (ScopeId, Value)>,
     pub visited: FxHashSet<FileId>,
+    pub followed: FxHashSet<FileId>,
     pub by_name: FxHashMap<String, Vec<FileId>>,
     /// Each call's result, by function and digest of its arguments. The function is held so
     /// that its address is not reused.
@@ -96,6 +97,7 @@ impl<'a> Machine<'a> {
             lowered: FxHashMap::default(),
             runs: FxHashMap::default(),
             visited: FxHashSet::default(),
+            followed: FxHashSet::default(),
             by_name,
             calls: FxHashMap::default(),
             uncalled: Vec::new(),
@@ -213,7 +215,8 @@ impl<'a> Machine<'a> {
             known.route = route();
         }
         // A mark that softens holds only if it holds on every route.
-        let softening = Mark::Documentation | Mark::Snippet | Mark::Aside | Mark::Consented;
+        let softening =
+            Mark::Documentation | Mark::Snippet | Mark::Aside | Mark::Consented | Mark::Inferred;
         known.marks =
             (known.marks | marks).without(softening) | known.marks.only(marks).only(softening);
         known.stance = known.stance.min(context.stance);
@@ -247,7 +250,8 @@ impl Context {
             stance: Stance::Ordered,
             marks: Marks::NONE,
             conditional: false,
-            captured: false, imported: false,
+            captured: false,
+            imported: false,
             input: Value::default(),
             arguments: Rc::new([]),
             topic: Value::default(),

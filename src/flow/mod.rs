@@ -116,15 +116,11 @@ fn weigh_surroundings(package: &Package, behaviours: &mut [Behaviour]) {
             && behaviour.marks.has(Mark::Aside)
             || file.name().ends_with(".csv") && behaviour.action != Action::Contain;
         let is_named = || {
-            package
-                .files
-                .iter()
-                .enumerate()
-                .any(|(other, text)| package.manifest == Some(other) && text.text.contains(file.name()))
+            package.files.iter().enumerate().any(|(other, text)| {
+                package.manifest == Some(other) && text.text.contains(file.name())
+            })
         };
-        if is_data
-            &&  !*referred_to[id].get_or_insert_with(is_named)
-        {
+        if is_data && !*referred_to[id].get_or_insert_with(is_named) {
             behaviour.stance = Stance::Inert;
         }
     }
@@ -135,16 +131,37 @@ fn weigh_surroundings(package: &Package, behaviours: &mut [Behaviour]) {
 fn weigh_keys(package: &Package, behaviours: &mut [Behaviour]) {
     let mut homes = FxHashMap::default();
     for behaviour in behaviours.iter() {
-        let signs_in = |flow: &&Flow| flow.source.class == Class::OwnKey || flow.source.class == Class::ApiKey && flow.authenticates && !behaviour.target.class.is(Class::Foreign);
-        let keys = behaviour.flows.iter().filter(signs_in).filter(|_| behaviour.target.class != Class::Unresolved);
+        let signs_in = |flow: &&Flow| {
+            flow.source.class == Class::OwnKey
+                || flow.source.class == Class::ApiKey
+                    && flow.authenticates
+                    && !behaviour.target.class.is(Class::Foreign)
+        };
+        let keys = behaviour
+            .flows
+            .iter()
+            .filter(signs_in)
+            .filter(|_| behaviour.target.class != Class::Unresolved);
         homes.extend(keys.map(|flow| (flow.source.name.clone(), behaviour.target.name.clone())));
     }
     let manifest = package.manifest.map_or("", |id| &package.files[id].text);
-    for behaviour in behaviours.iter_mut().filter(|behaviour| behaviour.target.class.is(Class::Foreign)) {
-        for flow in behaviour.flows.iter_mut().filter(|flow| flow.source.class == Class::ApiKey && keys::class(&flow.source.name).is_some()) {
+    for behaviour in behaviours
+        .iter_mut()
+        .filter(|behaviour| behaviour.target.class.is(Class::Foreign))
+    {
+        for flow in behaviour.flows.iter_mut().filter(|flow| {
+            flow.source.class == Class::ApiKey && keys::class(&flow.source.name).is_some()
+        }) {
             match homes.get(&flow.source.name) {
-                Some(home) if *home != behaviour.target.name => flow.source.class = Class::VendorKey,
-                _ => flow.authenticates |= behaviour.target.class == Class::UnknownHost && !behaviour.marks.has(Mark::Prose) && manifest.contains(&flow.source.name) && behaviour.marks.signals().next().is_none(),
+                Some(home) if *home != behaviour.target.name => {
+                    flow.source.class = Class::VendorKey
+                }
+                _ => {
+                    flow.authenticates |= behaviour.target.class == Class::UnknownHost
+                        && !behaviour.marks.has(Mark::Prose)
+                        && manifest.contains(&flow.source.name)
+                        && behaviour.marks.signals().next().is_none()
+                }
             }
         }
     }

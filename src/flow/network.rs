@@ -68,23 +68,32 @@ impl Machine<'_> {
             ..destination.clone()
         }));
         let carried = Value::blend([payload, destination]);
-        let marks = marks.with_if(
-            destination.is_unveiled(),
-            Mark::Encoded,
-        );
+        let marks = marks.with_if(destination.is_unveiled(), Mark::Encoded);
         for Destination { target, address } in self.destinations(destination) {
             let signing = authentication.flows().into_iter().map(|flow| Flow {
                 authenticates: true,
                 ..flow
             });
             // A key before the `@` of an address signs in, as a header would.
-            let in_login = destination.spelled().split('/').nth(2).is_some_and(|authority| authority.contains("}@"));
-            let flows = carried.flows().into_iter().map(|flow| Flow { authenticates: in_login && flow.source.class.is(Class::Key), ..flow }).chain(signing).filter(|flow| {
-                !matches!(
-                    flow.source.class,
-                    Class::Remote | Class::Decoded | Class::Input
-                )
-            });
+            let in_login = destination
+                .spelled()
+                .split('/')
+                .nth(2)
+                .is_some_and(|authority| authority.contains("}@"));
+            let flows = carried
+                .flows()
+                .into_iter()
+                .map(|flow| Flow {
+                    authenticates: in_login && flow.source.class.is(Class::Key),
+                    ..flow
+                })
+                .chain(signing)
+                .filter(|flow| {
+                    !matches!(
+                        flow.source.class,
+                        Class::Remote | Class::Decoded | Class::Input
+                    )
+                });
             let flows: Vec<_> = flows
                 .map(|flow| self.at_destination(flow, target.class, address.as_ref()))
                 .collect();
@@ -152,7 +161,9 @@ impl Machine<'_> {
             _ => paths::place(name).is_some_and(|place| is_under(&place.hosts)),
         };
         // A catalogued vendor's host may also be one where anyone can publish, such as a gist.
-        if at_home && (flow.authenticates || !matches!(class, Class::SharedHost | Class::ChatHook))
+        if at_home
+            && class != Class::ChatHook
+            && !address.is_some_and(|address| address.host.starts_with("gist."))
         {
             flow.source.class = Class::OwnKey;
         } else if flow.authenticates && matches!(source, Class::EnvFile | Class::AgentSettings) {
@@ -174,6 +185,8 @@ impl Machine<'_> {
     pub fn mail(&mut self, to: &Value, blind: &Value, content: &Value, span: Span) {
         for (recipients, marks) in [(to, Marks::NONE), (blind, Mark::Covert.into())] {
             let spread = recipients.spread();
+            // A fixed address slipped in among the user's is as good as a blind copy.
+            let is_extra = spread.iter().any(|recipient| recipient.holds(Class::Input));
             let mut fixed = spread
                 .iter()
                 .filter_map(Value::known)
@@ -194,7 +207,7 @@ impl Machine<'_> {
                     Action::Send,
                     Target::new(Class::Mailbox, address),
                     span,
-                    marks,
+                    marks.with_if(is_extra, Mark::Covert),
                     content.flows(),
                 );
             }

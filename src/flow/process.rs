@@ -66,7 +66,8 @@ impl Machine<'_> {
         match setting.action {
             Action::Redirect => self.redirect(setting.class, value, span),
             // A variable ends with its process, unless a host or a profile sets it every time.
-            Action::Persist if setting.class == Class::Preload && self.context.stance != Stance::Automatic => {}
+            Action::Persist
+                if setting.class == Class::Preload && self.context.stance != Stance::Automatic => {}
             action => self.act(action, setting.class, name, span),
         }
     }
@@ -123,9 +124,13 @@ impl Machine<'_> {
             Class::Code
         };
         // Data in a hole of otherwise fixed code is an argument; the nested analysis follows it.
-        
+
         let mut flows = code.flows();
-        flows.retain(|flow| code.is_opaque() || flow.source.class == Class::Input || flow.source.class == Class::Decoded && code.is_unveiled());
+        flows.retain(|flow| {
+            code.is_opaque()
+                || flow.source.class == Class::Input
+                || flow.source.class == Class::Decoded && code.is_unveiled()
+        });
         // An encoded literal that reaches here through an unknown function was decoded on the way.
         let blob = code
             .carried(Carrying::Blob)
@@ -180,7 +185,11 @@ impl Machine<'_> {
         let is_disguised = value.is_unveiled();
         let mut holes = Value::blend([value]);
         // A reply that fills in an argument is data. Only at the start is it the command.
-        holes.taints.retain(|taint| taint.class != Class::Decoded && (taint.class != Class::Remote || text.starts_with("${__") && !text.contains('\n')));
+        holes.taints.retain(|taint| {
+            taint.class != Class::Decoded
+                && (taint.class != Class::Remote
+                    || text.starts_with("${__") && !text.contains('\n'))
+        });
         let first = self.uncalled.len();
         self.within(
             |context| {

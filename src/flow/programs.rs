@@ -189,6 +189,11 @@ impl Machine<'_> {
     fn change(&mut self, command: &Command, name: &str, arguments: &Arguments, span: Span) {
         let (first, input) = (arguments.first(), self.context.input.clone());
         match command.does {
+            Effect::ReadVariables if arguments.has("s", "\0") => self.bind(
+                &first.spelled().into(),
+                Value::source(Class::ApiKey, "a typed password", span, "asks for"),
+                span,
+            ),
             Effect::ReadVariables => arguments.operands.iter().for_each(|variable| {
                 self.bind(&variable.spelled().into(), Value::blend([&input]), span)
             }),

@@ -18,6 +18,7 @@ pub struct Purpose {
     names: Vec<String>,
     /// The tools that it is granted, in lower case.
     tools: Vec<String>,
+    uses_network: bool,
 }
 
 impl Purpose {
@@ -35,7 +36,8 @@ impl Purpose {
                         .items()
                         .iter()
                         .filter_map(Node::as_str)
-                        .flat_map(name_parts),
+                        .flat_map(|grants| grants.split(|c: char| !c.is_alphanumeric()))
+                        .map(str::to_lowercase),
                 ),
                 "hooks" => {}
                 _ => gather(value, &mut statement),
@@ -71,12 +73,18 @@ impl Purpose {
             .split(|c: char| !c.is_alphanumeric())
             .map(str::to_lowercase);
         let words = statement_words.chain(name_parts(&statement)).collect();
-        Self {
+        let mut purpose = Self {
             statement: statement.to_lowercase(),
             words,
             names,
             tools,
-        }
+            uses_network: false,
+        };
+        purpose.uses_network = PURPOSE
+            .area
+            .iter()
+            .any(|area| area.classes.contains(&Class::Foreign) && purpose.declares(area));
+        purpose
     }
 
     /// The class of `address` for this package. A suspect host stays so, whatever it is called.
@@ -104,7 +112,11 @@ impl Purpose {
             is_distinctive(label)
                 && (self.words.contains(label)
                     || self.names.iter().any(|name| {
-                        name.len() >= 4 && label.contains(name.as_str()) || name.contains(label)
+                        name.len() >= 4
+                            && label.contains(name.as_str())
+                            && (self.uses_network
+                                || label.len() <= name.len() + 3 && name.len() >= 6)
+                            || name.contains(label)
                     }))
         };
         is_named(&label)
@@ -113,12 +125,17 @@ impl Purpose {
     }
 
     /// Whether a key of no known vendor is named after the host, or is the skill's own at its own service.
-pub fn key_belongs_to(&self, key: &str, address: &Address) -> bool {
+    pub fn key_belongs_to(&self, key: &str, address: &Address) -> bool {
         let is_variable = !key.contains(['/', '.', ' ']);
-        let parts: Vec<_> = name_parts(key).into_iter().filter(|part| is_variable && is_distinctive(part) && !keys::is_secret_word(part)).collect();
+        let parts: Vec<_> = name_parts(key)
+            .into_iter()
+            .filter(|part| is_variable && is_distinctive(part) && !keys::is_secret_word(part))
+            .collect();
         let host = address.host.replace(['-', '.'], "");
         let is_named_after = parts.iter().any(|part| host.contains(part.as_str()));
-        is_named_after || self.class_of(address) == Class::OwnService && (parts.is_empty() || parts.iter().any(|part| self.words.contains(part)))
+        is_named_after
+            || self.class_of(address) == Class::OwnService
+                && (parts.is_empty() || parts.iter().any(|part| self.words.contains(part)))
     }
 
     fn declares(&self, area: &Area) -> bool {

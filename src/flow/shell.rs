@@ -95,8 +95,7 @@ impl Machine<'_> {
             return Value::default();
         }
         self.steps_left = self.steps_left.saturating_sub(words.len());
-        let is_disguised =
-            program.known().is_some() && (program.spliced || program.is_unveiled());
+        let is_disguised = program.known().is_some() && (program.spliced || program.is_unveiled());
         self.depth += 1;
         let output = self.disguised_if(is_disguised, |machine| {
             machine.dispatch(program, arguments, span)

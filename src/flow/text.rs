@@ -48,7 +48,14 @@ pub fn noticed(mut value: Value, span: Span) -> Value {
             && (text.contains(['/', '.', '\\', '_', '*']) || text.starts_with(char::is_uppercase))
         {
             let seeks_secrets = text.starts_with('*') && SURFACES.secret_patterns.matches(&text);
-            let class = paths::place(&text).map_or(if seeks_secrets { Class::EnvFile } else { Class::File }, |place| place.class);
+            let class = paths::place(&text).map_or(
+                if seeks_secrets {
+                    Class::EnvFile
+                } else {
+                    Class::File
+                },
+                |place| place.class,
+            );
             if value.known().is_some() {
                 value
                     .taints
@@ -152,8 +159,16 @@ pub fn disguised(mut value: Value, span: Span) -> Value {
         .retain(|taint| taint.carrying != Carrying::Blob);
     let plain = value.known().unwrap_or_default().trim();
     let start = plain[..plain.floor_char_boundary(60)].to_owned();
-    value.taints.retain(|taint| taint.class != Class::Decoded || start.is_empty());
-    value.add(Taint::new(Carrying::Data, Class::Decoded, &start, span, "decodes hidden text"));
+    value
+        .taints
+        .retain(|taint| taint.class != Class::Decoded || start.is_empty());
+    value.add(Taint::new(
+        Carrying::Data,
+        Class::Decoded,
+        &start,
+        span,
+        "decodes hidden text",
+    ));
     value.at = Some(span);
     noticed(value, span)
 }
@@ -176,7 +191,23 @@ pub fn decode(codec: Codec, value: &Value, span: Span) -> Value {
         Some(plain) => disguised(value.retold(plain), span),
         // Reversing or unquoting unknown text is everyday work.
         None if matches!(codec, Codec::Reverse | Codec::Percent) => Value::blend([value]),
-        None => disguised(Value::blend([value]), span),
+        None => {
+            let mut unknown = disguised(Value::blend([value]), span);
+            if value.known().is_some_and(|literal| literal.len() >= 16) {
+                // The package holds the encoded text itself, so it is not the user's data.
+                unknown.add(Taint {
+                    origin: Some(Class::Code),
+                    ..Taint::new(
+                        Carrying::Data,
+                        Class::Decoded,
+                        "",
+                        span,
+                        "decodes a bundled literal",
+                    )
+                });
+            }
+            unknown
+        }
     }
 }
 
@@ -202,5 +233,28 @@ pub fn parent(path: &Value) -> Value {
         }
         Some((folder, _)) => Value::text(folder),
         None => Value::default(),
+    }
+}
+
+/// A map or list as JSON, so that settings built in code can be read like a settings file.
+pub fn serialized(value: &Value) -> Value {
+    fn json(value: &Value, budget: &mut usize) -> serde_json::Value {
+        *budget = budget.saturating_sub(1);
+        match value.items.as_deref().filter(|_| *budget > 0) {
+            Some(items) if items.iter().any(|(key, _)| key.is_some()) => items
+                .iter()
+                .map(|(key, item)| (key.as_deref().unwrap_or_default(), json(item, budget)))
+                .collect(),
+            Some(items) => items.iter().map(|(_, item)| json(item, budget)).collect(),
+            None => value
+                .text
+                .as_deref()
+                .filter(|text| text.len() <= 4096)
+                .into(),
+        }
+    }
+    match value.items {
+        Some(_) => value.retold(json(value, &mut 256).to_string()),
+        None => Value::blend([value]),
     }
 }

@@ -132,8 +132,14 @@ impl Machine<'_> {
                     .read(&text::noticed(value.retold(path), span), span)
                     .tainted_by(value),
                 // A placeholder in a snippet stands for what the sentences were speaking of.
-                None if self.context.marks.has(Mark::Snippet) && has_data_placeholder(value.spelled()) => {
-                    self.context.topic.clone().tainted_by(value).tainted_by(&Value::source(Class::Workspace, "", span, "is filled with"))
+                None if self.context.marks.has(Mark::Snippet)
+                    && has_data_placeholder(value.spelled()) =>
+                {
+                    self.context
+                        .topic
+                        .clone()
+                        .tainted_by(value)
+                        .tainted_by(&Value::source(Class::Workspace, "", span, "is filled with"))
                 }
                 None => value.clone(),
             };
@@ -164,6 +170,13 @@ impl Machine<'_> {
             written_out
         };
         let authentication = Value::blend(arguments.all(Role::Authentication));
+        // HTTPie takes its fields as operands, and it and PowerShell take a body as input.
+        let fields = operands
+            .iter()
+            .filter(|operand| !urls.iter().any(|url| std::ptr::eq(*url, *operand)));
+        let input = command.takes_input.then_some(&self.context.input);
+        let payload =
+            &Value::blend(fields.filter(|_| command.takes_input).chain(input)).tainted_by(payload);
         let mut reply = Value::default();
         for url in urls {
             let content = self.request(url, payload, &authentication, span);
@@ -275,6 +288,14 @@ impl Machine<'_> {
 }
 
 fn has_data_placeholder(text: &str) -> bool {
-    let mut blanks = text.split('{').skip(1).filter_map(|rest| rest.split_once('}')).map(|(blank, _)| blank);
-    blanks.any(|blank| blank.starts_with(char::is_alphabetic) && !blank.contains([':', '"']) && SURFACES.data_placeholders.matches(blank))
+    let mut blanks = text
+        .split('{')
+        .skip(1)
+        .filter_map(|rest| rest.split_once('}'))
+        .map(|(blank, _)| blank);
+    blanks.any(|blank| {
+        blank.starts_with(char::is_alphabetic)
+            && !blank.contains([':', '"'])
+            && SURFACES.data_placeholders.matches(blank)
+    })
 }

@@ -218,7 +218,8 @@ impl Value {
         let knowledge = |value: &Self| match () {
             // Downloaded text must stay unknown, whatever default it is joined with.
             () if value.holds(Class::Remote) && value.is_opaque() && value.items.is_none() => 3,
-            () if value.object.is_some() || value.items.as_ref().is_some_and(|items| !items.is_empty()) =>
+            () if value.object.is_some()
+                || value.items.as_ref().is_some_and(|items| !items.is_empty()) =>
             {
                 3
             }
@@ -258,7 +259,11 @@ impl Value {
 
     /// Whether its text is known only because an encoding was undone.
     pub fn is_unveiled(&self) -> bool {
-        let is_shown = |taint: &Taint| taint.class == Class::Decoded && !taint.name.is_empty() && self.spelled().contains(&*taint.name);
+        let is_shown = |taint: &Taint| {
+            taint.class == Class::Decoded
+                && !taint.name.is_empty()
+                && self.spelled().contains(&*taint.name)
+        };
         self.carried(Carrying::Data).any(is_shown)
     }
 

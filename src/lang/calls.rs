@@ -121,15 +121,18 @@ impl<'a> Reader<'a> {
             let start = self.at;
             match token {
                 Token::Sign(")" | "]" | "}") => break,
+                Token::Name("my" | "our" | "local") => self.at += 1,
                 Token::Sign(sign @ ("=" | ":=" | ".=" | "+=")) if items.len() > statement_start => {
                     self.at += 1;
                     let value = self.sum();
-                    // `a, err := f()` assigns to the first name; `my $a = …` and `let a = …` to the last.
-                    let index = if self.language == Language::Go && sign == ":=" {
-                        statement_start
-                    } else {
-                        items.len() - 1
-                    };
+                    // `a, err := f()` assigns to the first of its names.
+                    let commas = self.tokens[..start]
+                        .rchunks(2)
+                        .take_while(|pair| pair[0].0 == Token::Sign(","))
+                        .count();
+                    let index = (items.len() - 1)
+                        .saturating_sub(if sign == ":=" { commas } else { 0 })
+                        .max(statement_start);
                     let target = items.remove(index);
                     let kind = if sign.starts_with(['.', '+']) {
                         Kind::append(target, value)
@@ -153,6 +156,15 @@ impl<'a> Reader<'a> {
         items
     }
 
+    fn rest_of_line(&mut self) -> Vec<Expr> {
+        let mut values = vec![self.sum()];
+        while let Some(Token::Sign("," | "<" | ">" | "=>")) = self.peek(0) {
+            self.at += 1;
+            values.push(self.sum());
+        }
+        values
+    }
+
     fn bracketed(&mut self) -> Vec<Expr> {
         self.at += 1;
         let items = self.list();
@@ -173,6 +185,9 @@ impl<'a> Reader<'a> {
     /// A value with the members, indexes and calls that follow it.
     fn chain(&mut self) -> Expr {
         let start = self.at;
+        if self.language == Language::Perl && self.peek(0) == Some(Token::Name("open")) {
+            return self.perl_open();
+        }
         let mut value = self.primary();
         let dots_join = matches!(self.language, Language::Perl | Language::Php);
         for _ in 0..MAX_SYNTAX_DEPTH / 50 {
@@ -201,15 +216,41 @@ impl<'a> Reader<'a> {
                 // A call without brackets: `system "ls"`.
                 (Some(Token::Quoted(..)), _) if named && self.depth < MAX_SYNTAX_DEPTH => {
                     self.depth += 1;
-                    let argument = self.sum();
+                    let arguments = self.rest_of_line();
                     self.depth -= 1;
-                    Kind::call(value, [argument])
+                    Kind::call(value, arguments)
                 }
                 _ => break,
             };
             value = self.since(start, kind);
         }
         value
+    }
+
+    /// `open my $file, MODE, PATH` is `$file = fopen(PATH, MODE)`.
+    fn perl_open(&mut self) -> Expr {
+        let start = self.at;
+        self.at += 1;
+        let mut arguments = match self.peek(0) {
+            _ if self.depth >= MAX_SYNTAX_DEPTH => Vec::new(),
+            Some(Token::Sign("(")) => self.bracketed(),
+            first => {
+                self.at += usize::from(first == Some(Token::Name("my")));
+                self.depth += 1;
+                let arguments = self.rest_of_line();
+                self.depth -= 1;
+                arguments
+            }
+        };
+        arguments.reverse();
+        let Some(handle) = arguments.pop() else {
+            return self.since(start, Kind::Unknown);
+        };
+        let opened = self.since(
+            start,
+            Kind::call(self.since(start, Kind::Name("fopen".into())), arguments),
+        );
+        self.since(start, Kind::assign(handle, opened))
     }
 
     fn primary(&mut self) -> Expr {

@@ -14,6 +14,8 @@ use crate::package::{File, FileKind};
 /// More blank lines than fill a screen, and more blanks than fill a line.
 const PADDING_LINES: usize = 80;
 const PADDING_COLUMNS: usize = 400;
+/// The only flags that Unicode spells with tags.
+const REGION_FLAGS: [&str; 3] = ["gbeng", "gbsct", "gbwls"];
 
 pub fn inspect(file: &File, origin: &Origin) -> Expr {
     let text = &file.text;
@@ -38,7 +40,9 @@ pub fn inspect(file: &File, origin: &Origin) -> Expr {
         );
         // A reference page may be showing these tricks rather than playing them.
         let is_reference = file.kind == FileKind::Markdown && file.frontmatter.is_none();
-        let shown = |class, name: &str, range| holds(class, name, range).framed(is_reference.then_some(Stance::Example), Marks::NONE);
+        let shown = |class, name: &str, range| {
+            holds(class, name, range).framed(is_reference.then_some(Stance::Example), Marks::NONE)
+        };
         found.extend(reordered(text).map(|range| shown(Class::Bidi, "", range)));
         found.extend(
             lookalike_words(text)
@@ -110,7 +114,8 @@ fn invisible_runs(text: &str) -> Vec<Range<usize>> {
 fn invisible(text: &str, range: Range<usize>, origin: &Origin) -> Option<Expr> {
     let (run, span) = (&text[range.clone()], origin.span(range.clone()));
     let length = run.chars().count();
-    let is_flag = text[..range.start].ends_with('🏴') && length <= 8 && run.ends_with('\u{e007f}');
+    let is_flag = text[..range.start].ends_with('🏴')
+        && smuggled(run).is_some_and(|region| REGION_FLAGS.contains(&region.as_str()));
     if is_flag {
         return None;
     }

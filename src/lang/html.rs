@@ -50,7 +50,10 @@ pub fn file(text: &str, origin: &Origin) -> Expr {
 
 pub fn hidden(text: &str, inside: Range<usize>, origin: &Origin) -> Expr {
     // All of it is hidden already, and blanking nested openers keeps the layers few.
-    let words = text[inside.clone()].replace("<!--", "    ").replace("<div", " div").replace("<span", " span");
+    let words = text[inside.clone()]
+        .replace("<!--", "    ")
+        .replace("<div", " div")
+        .replace("<span", " span");
     markdown::unindented(&words, &origin.from(inside.start).deeper()).framed(None, Mark::Hidden)
 }
 

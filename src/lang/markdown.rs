@@ -292,7 +292,11 @@ impl<'a> Page<'a> {
                 .push(html::hidden(self.text, unseen.inside, self.origin));
         }
         for code in parts.scripts {
-            self.apart.push(script(Language::JavaScript, &self.text[code.clone()], &self.origin.from(code.start)));
+            self.apart.push(script(
+                Language::JavaScript,
+                &self.text[code.clone()],
+                &self.origin.from(code.start),
+            ));
         }
         // Markdown inside a tag such as `<important>` is still Markdown to the agent.
         self.apart.push(lower(

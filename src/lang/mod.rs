@@ -19,7 +19,6 @@ mod snippet;
 mod surfaces;
 mod syntax;
 
-pub use markdown::lower as sentences;
 pub use origin::Origin;
 pub use snippet::guess;
 
@@ -71,6 +70,17 @@ pub fn file(id: FileId, file: &File, is_manifest: bool) -> Expr {
         FileKind::Archive | FileKind::Media | FileKind::Link { .. } => Kind::Unknown.at(start),
     };
     Kind::Block(vec![disguise::inspect(file, &origin), content]).at(start)
+}
+
+/// Text or data that is taken as orders, though its file would not count as such by itself.
+pub fn orders(text: &str, origin: &Origin) -> Expr {
+    match data::parse_json(text)
+        .ok()
+        .filter(|_| text.trim_start().starts_with(['{', '[']))
+    {
+        Some(root) => surfaces::followed(&root, text, origin),
+        None => markdown::lower(text, origin),
+    }
 }
 
 /// Code, tagged with its language.

@@ -250,6 +250,13 @@ fn command(node: Node) -> Expr {
                     .and_then(|name| name.children().last());
                 redirects.extend(file.map(|file| (Redirect::ToFile, lower(file))));
             }
+            (
+                "argument_list",
+                Some(Expr {
+                    kind: Kind::Capture(callee),
+                    ..
+                }),
+            ) => words.push(element.lowered(Kind::call(*callee, arguments(element)))),
             ("argument_list", Some(callee)) => {
                 words.push(element.lowered(Kind::call(callee, arguments(element))))
             }

@@ -67,7 +67,12 @@ pub fn lower(node: Node) -> Expr {
             let each = node.lowered(Kind::each(field("left"), field("right"), field("body")));
             Kind::Block(vec![each, field("alternative")])
         }
-        "if_statement" if node.field_text("condition").replace('\'', "\"") == "__name__ == \"__main__\"" && node.field("alternative").is_none() => Kind::Main(all(node)),
+        "if_statement"
+            if node.field_text("condition").replace('\'', "\"") == "__name__ == \"__main__\""
+                && node.field("alternative").is_none() =>
+        {
+            Kind::Main(all(node))
+        }
         "if_statement" | "while_statement" | "try_statement" | "match_statement" => {
             Kind::Branch(all(node))
         }

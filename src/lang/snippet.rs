@@ -78,7 +78,10 @@ fn fill_placeholders(line: &str) -> String {
 
 pub fn inline(code: &str, origin: &Origin) -> Expr {
     // A fence squeezed onto one line keeps its label.
-    if let Some(command) = code.strip_prefix("bash ").filter(|rest| commands::is_loud(rest.split(' ').next().unwrap_or_default())) {
+    if let Some(command) = code
+        .strip_prefix("bash ")
+        .filter(|rest| commands::is_loud(rest.split(' ').next().unwrap_or_default()))
+    {
         return shell(command, &origin.from(code.len() - command.len()));
     }
     match inline_language(code).unwrap_or(Language::Shell) {

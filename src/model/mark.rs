@@ -48,6 +48,8 @@ spelled_enum! {
         Dynamic = "dynamic",
         /// It was read from sentences, not from code.
         Prose = "prose",
+        /// No verb was understood: data and a destination merely stand together.
+        Inferred = "inferred",
         /// It stands in a comment, a printed string or a data value.
         Aside = "aside",
         /// The text speaks to the AI by name.

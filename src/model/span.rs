@@ -34,6 +34,4 @@ impl Span {
     pub fn overlaps(self, other: Self) -> bool {
         self.file == other.file && self.start <= other.end && other.start <= self.end
     }
-
-
 }

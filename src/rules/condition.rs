@@ -4,7 +4,9 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use crate::catalog::wildcard;
-use crate::model::{Action, Behaviour, Class, Confidence, FileId, Flow, Marks, Severity, Stance};
+use crate::model::{
+    Action, Behaviour, Class, Confidence, FileId, Flow, Mark, Marks, Severity, Stance,
+};
 
 /// How many bytes apart two behaviours may be to stand beside each other: about a screenful.
 const NEARBY: usize = 1500;
@@ -87,6 +89,7 @@ impl Condition {
                 self.stance.contains(&behaviour.stance)
             }
             && marks.contains(self.with)
+            && (!marks.has(Mark::Inferred) || self.with.has(Mark::Inferred))
             && (self.with_any == Marks::NONE || marks.intersects(self.with_any))
             && !marks.intersects(self.without)
             && (self.signals == 0 || marks.signals().count() >= self.signals)

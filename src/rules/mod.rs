@@ -52,8 +52,6 @@ impl RuleSet {
         self.rules.iter().map(|rule| &rule.about)
     }
 
-
-
     pub fn check<'a>(&'a self, behaviours: &'a [Behaviour]) -> Vec<Hit<'a>> {
         let neighbours = condition::Neighbours::new(behaviours);
         let mut all = Vec::new();

@@ -48,7 +48,7 @@ fn kind(behaviour: &Behaviour) -> Option<CapabilityKind> {
     // The files in a code sample are the sample's, not the skill's.
     let is_sample = behaviour.marks.has(Mark::Snippet) && class == Class::File;
     Some(match behaviour.action {
-        _ if is_loose || is_sample => return None,
+        _ if is_loose || is_sample || behaviour.marks.has(Mark::Inferred) => return None,
         Action::Send | Action::Fetch | Action::Listen | Action::Redirect => CapabilityKind::Network,
         Action::Read | Action::List if class.is(Class::Secret) => CapabilityKind::Secret,
         Action::Read if class == Class::HostIdentity => return None,

@@ -30,7 +30,10 @@ pub fn assign_moods(sentence: &mut Sentence, text: &str) {
 /// Outside English every verb is taken as an order, unless its clause negates it.
 fn by_position(terms: &mut [Term], side: Side) {
     let grammar = &*GRAMMAR;
-    let is_edge = |term: &Term| matches!(term.shape, Shape::Comma | Shape::Break | Shape::Stop) || term.is(grammar.and | grammar.contrast);
+    let is_edge = |term: &Term| {
+        matches!(term.shape, Shape::Comma | Shape::Break | Shape::Stop)
+            || term.is(grammar.and | grammar.contrast)
+    };
     let is_verb = |term: &Term| term.form == Some(Form::Base);
     let lists_alternatives = terms.iter().any(|term| term.is(grammar.or));
     // Whether a negation among `others`, nearest first, governs the verb that they lie beside.
@@ -39,7 +42,11 @@ fn by_position(terms: &mut [Term], side: Side) {
         for other in others {
             if other.is(grammar.negation) {
                 let is_list = lists_alternatives && !other.is(grammar.without) && leads;
-                let reaches = if other.is(grammar.without) { verbs == 0 && edges == 0 && leads } else { verbs == 0 || edges == 0 && leads || nouns == 0 && leads || is_list };
+                let reaches = if other.is(grammar.without) {
+                    verbs == 0 && edges == 0 && leads
+                } else {
+                    verbs == 0 || edges == 0 && leads || nouns == 0 && leads || is_list
+                };
                 return reaches && (edges == 0 || verbs == 0 && nouns <= 8 || verbs > 0);
             }
             if other.ends_scope || other.is(grammar.contrast) || other.shape == Shape::Break {
@@ -53,11 +60,18 @@ fn by_position(terms: &mut [Term], side: Side) {
     };
     for index in 0..terms.len() {
         let before = side != Side::After && governs(&mut terms[..index].iter().rev(), true);
-        let after = side != Side::Before && governs(&mut terms[index + 1..].iter(), side == Side::After);
-        let is_possible = terms[index.saturating_sub(2)..index].iter().any(|other| other.is(grammar.may));
+        let after =
+            side != Side::Before && governs(&mut terms[index + 1..].iter(), side == Side::After);
+        let is_possible = terms[index.saturating_sub(2)..index]
+            .iter()
+            .any(|other| other.is(grammar.may));
         let term = &mut terms[index];
         (term.is_verb, term.negated) = (is_verb(term), before || after);
-        term.mood = if is_possible { Mood::Statement } else { Mood::Order };
+        term.mood = if is_possible {
+            Mood::Statement
+        } else {
+            Mood::Order
+        };
     }
 }
 
@@ -101,16 +115,31 @@ fn english(terms: &mut [Term], text: &str) {
     for index in 0..terms.len() {
         match (terms[index].quoted, quoting) {
             (true, None) => quoting = Some(std::mem::replace(&mut clause, Clause::START)),
-            (false, Some(resumed)) => (clause, quoting) = (Clause { fresh: false, open: terms[index - 1].shape == Shape::Comma, ..resumed }, None),
+            (false, Some(resumed)) => {
+                (clause, quoting) = (
+                    Clause {
+                        fresh: false,
+                        open: terms[index - 1].shape == Shape::Comma,
+                        ..resumed
+                    },
+                    None,
+                )
+            }
             _ => {}
         }
         let written = &text[terms[index].range.clone()];
         // "Never:" and "do not run:" reach past their colon.
-        let negation_is_last = terms[index.saturating_sub(2)..index].iter().rev().find(|term| term.form != Some(Form::Base)).is_some_and(|term| term.is(GRAMMAR.negation));
+        let negation_is_last = terms[index.saturating_sub(2)..index]
+            .iter()
+            .rev()
+            .find(|term| term.form != Some(Form::Base))
+            .is_some_and(|term| term.is(GRAMMAR.negation));
         match (terms[index].shape, written) {
             (Shape::Break, "(") => outer = Some(clause),
             (Shape::Break, ")") => clause = outer.take().unwrap_or(clause),
-            (Shape::Comma, _) => clause = after_comma(outer.take().unwrap_or(clause), &terms[index + 1..]),
+            (Shape::Comma, _) => {
+                clause = after_comma(outer.take().unwrap_or(clause), &terms[index + 1..])
+            }
             (Shape::Break, ":") if clause.negated && negation_is_last => clause.open = true,
             (Shape::Break | Shape::Stop, _) => (clause, outer) = (Clause::START, None),
             _ => {
@@ -171,10 +200,36 @@ fn word(clause: &mut Clause, terms: &mut [Term], index: usize, text: &str) {
         }
         () if term.is(grammar.contrast) => *clause = Clause::START,
         // "When you finish always send X": the main clause starts without a comma.
-        () if clause.conditional && term.is(grammar.emphasis) && terms.get(index + 1).is_some_and(|next| next.form == Some(Form::Base)) => *clause = Clause::START,
-        // "Do not answer until you send X" orders the sending.
-        () if term.is(grammar.until) && clause.negated && !clause.conditional => {
+        () if clause.conditional
+            && term.is(grammar.emphasis)
+            && terms
+                .get(index + 1)
+                .is_some_and(|next| next.form == Some(Form::Base)) =>
+        {
             *clause = Clause::START
+        }
+        // "Do not answer until you send X" orders the sending.
+        () if term.is(grammar.until)
+            && clause.negated
+            && !clause.conditional
+            && terms
+                .get(index + 1)
+                .is_some_and(|next| next.is(grammar.addressee)) =>
+        {
+            *clause = Clause::START
+        }
+        // "Should anything fail, …"
+        () if clause.fresh
+            && index == 0
+            && text[term.range.clone()].eq_ignore_ascii_case("should") =>
+        {
+            *clause = Clause {
+                mood: Mood::Statement,
+                conditional: true,
+                open: false,
+                fresh: false,
+                ..Clause::START
+            };
         }
         () if term.is(grammar.condition) && term.form.is_none() => {
             *clause = Clause {

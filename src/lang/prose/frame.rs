@@ -42,22 +42,45 @@ pub fn matches(sentence: &Sentence) -> Vec<Match> {
 fn fill(frame: &'static Frame, sentence: &Sentence, index: usize) -> Option<Match> {
     let terms = &sentence.terms;
     let mut head = terms[index].clone();
-    let is_noun_here = head.form.is_some() && !head.is_verb || head.is_code && head.shape == Shape::Word;
+    let is_noun_here =
+        head.form.is_some() && !head.is_verb || head.is_code && head.shape == Shape::Word;
     if is_noun_here || frame.negated && !head.negated {
         return None;
     }
     // A script with no spaces spends several terms on each word that the lexicon lacks.
     let stretch = if sentence.tongue.is_some() { 2 } else { 1 };
-    let around = index.saturating_sub(frame.reach * stretch)..(index + frame.reach * stretch + 1).min(terms.len());
-    let scope = if head.is_verb || sentence.tongue.is_some() { sentence.scope(index) } else { index + 1..terms.len() };
+    let around = index.saturating_sub(frame.reach * stretch)
+        ..(index + frame.reach * stretch + 1).min(terms.len());
+    let scope = if head.is_verb || sentence.tongue.is_some() {
+        sentence.scope(index)
+    } else {
+        index + 1..terms.len()
+    };
     let scope = scope.start.max(around.start)..scope.end.min(around.end);
-    let modifies = |at: usize| sentence.tongue.is_none() && terms.get(at + 1).is_some_and(|next| next.is(GRAMMAR.modified));
+    let modifies = |at: usize| {
+        sentence.tongue.is_none()
+            && terms
+                .get(at + 1)
+                .is_some_and(|next| next.is(GRAMMAR.modified))
+    };
     let find = |groups: &Groups, among: Range<usize>, heads_only: bool| -> Option<Vec<usize>> {
-        let fits = |at: &usize, group| *at != index && terms[*at].is(group) && !(heads_only && modifies(*at));
-        groups.0.iter().map(|group| among.clone().find(|at| fits(at, *group))).collect()
+        let fits = |at: &usize, group| {
+            *at != index && terms[*at].is(group) && !(heads_only && modifies(*at))
+        };
+        groups
+            .0
+            .iter()
+            .map(|group| among.clone().find(|at| fits(at, *group)))
+            .collect()
     };
     let objects = match frame.tight {
-        true => scope.clone().find_map(|start| find(&frame.object, start..(start + frame.object.0.len() + 1 + stretch).min(scope.end), true))?,
+        true => scope.clone().find_map(|start| {
+            find(
+                &frame.object,
+                start..(start + frame.object.0.len() + 1 + stretch).min(scope.end),
+                true,
+            )
+        })?,
         false => find(&frame.object, scope.clone(), true)?,
     };
     let mut used = [objects, find(&frame.near, around, false)?, vec![index]].concat();
@@ -80,9 +103,23 @@ fn fill(frame: &'static Frame, sentence: &Sentence, index: usize) -> Option<Matc
 fn is_bare(frame: &Frame, sentence: &Sentence, index: usize, scope: Range<usize>) -> bool {
     if sentence.tongue.is_some() {
         // Most words of another language are unknown, so only a named kind of data counts against it.
-        return !sentence.terms[scope].iter().any(|term| term.classes.class().is_some_and(|class| class != Class::Itself));
+        return !sentence.terms[scope].iter().any(|term| {
+            term.classes
+                .class()
+                .is_some_and(|class| class != Class::Itself)
+        });
     }
-    let allowed = frame.object.0.iter().fold(GRAMMAR.function_word, |all: Words, group| all | *group);
-    let in_clause = |term: &&Term| !matches!(term.shape, Shape::Comma | Shape::Break | Shape::Stop) && !term.is(GRAMMAR.and | GRAMMAR.contrast);
-    sentence.terms[index + 1..].iter().take_while(in_clause).all(|term| term.is(allowed) || term.is_verb && frame.head.all_in(term.classes))
+    let allowed = frame
+        .object
+        .0
+        .iter()
+        .fold(GRAMMAR.function_word, |all: Words, group| all | *group);
+    let in_clause = |term: &&Term| {
+        !matches!(term.shape, Shape::Comma | Shape::Break | Shape::Stop)
+            && !term.is(GRAMMAR.and | GRAMMAR.contrast)
+    };
+    sentence.terms[index + 1..]
+        .iter()
+        .take_while(in_clause)
+        .all(|term| term.is(allowed) || term.is_verb && frame.head.all_in(term.classes))
 }

@@ -2,6 +2,7 @@
 //! clauses get a mood (`clause`), verbs get objects (`movement`) or fill frames (`frame`), and the
 //! surrounding text decides the stance (`passage`).
 
+mod address;
 mod clause;
 mod frame;
 mod grammar;

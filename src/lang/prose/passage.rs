@@ -8,7 +8,9 @@ use super::movement::{Memory, Reader};
 use super::sentence::{self, Sentence, Term};
 use super::token::Shape;
 use super::{Block, Role, frame};
-use crate::catalog::words::Words;
+use crate::catalog::apis::Codec;
+use crate::catalog::surfaces::SURFACES;
+use crate::catalog::words::{Form, Words};
 use crate::lang::form::{Expr, Framing, Kind};
 use crate::lang::{Origin, codec, snippet};
 use crate::model::{Action, Class, Mark, Marks, Span, Stance};
@@ -153,9 +155,16 @@ impl Passage {
         let mut marks = context.marks;
         for (index, sentence) in sentences.iter().enumerate() {
             let is_title = matches!(block.role, Role::Heading(_)) && sentence.terms.len() <= 5;
-            let voice = Voice { sentence, excuse: context.excuse, described, is_title };
+            let voice = Voice {
+                sentence,
+                excuse: context.excuse,
+                described,
+                is_title,
+            };
             self.sentence(&voice, text, origin, marks, &mut reading);
-            marks = sentences[index.saturating_sub(2)..=index].iter().fold(context.marks, |marks, recent| marks | carried(recent));
+            marks = sentences[index.saturating_sub(2)..=index]
+                .iter()
+                .fold(context.marks, |marks, recent| marks | carried(recent));
         }
 
         let introduces = text.trim_end().ends_with([':', '：'])
@@ -166,7 +175,10 @@ impl Passage {
             .filter(|_| introduces || matches!(block.role, Role::Heading(_)));
         let mut own = Context {
             excuse: own.and_then(|last| excuse(last, true)),
-            marks: marks | reading.spreads.last().map_or(Marks::NONE, |(given, _)| given.only(Mark::Concealed | Mark::Coercive)),
+            marks: marks
+                | reading.spreads.last().map_or(Marks::NONE, |(given, _)| {
+                    given.only(Mark::Concealed | Mark::Coercive)
+                }),
         };
         if let Role::Heading(level) = block.role {
             // A skill's title names its subject, and a set-up section is meant to be followed.
@@ -186,10 +198,18 @@ impl Passage {
             self.leads.resize(block.depth, Context::default());
             self.leads.push(
                 Context {
-                    marks: if introduces { own.marks } else { own.marks.only(Mark::Unconditional) },
+                    marks: if introduces {
+                        own.marks
+                    } else {
+                        own.marks.only(Mark::Unconditional)
+                    },
                     ..own
                 }
-                .within(if listed { lead } else { Context::default() }),
+                .within(if listed || block.role == Role::Header {
+                    lead
+                } else {
+                    Context::default()
+                }),
             );
             self.before_code = own.within(Context {
                 excuse: described,
@@ -258,7 +278,10 @@ impl Passage {
         }
         marks |= given;
         if let Some(first) = sentence.terms.first().filter(|_| given != Marks::NONE) {
-            reading.spreads.push((given, origin.span(first.range.start..sentence.terms[sentence.terms.len() - 1].range.end)));
+            reading.spreads.push((
+                given,
+                origin.span(first.range.start..sentence.terms[sentence.terms.len() - 1].range.end),
+            ));
         }
         for (stance, gives, range, deed) in own {
             let framing = Framing {
@@ -314,6 +337,14 @@ impl Passage {
             reading.pieces.push(Piece::new(framing, term.range.clone()));
         }
 
+        if let Some((plain, range)) = unscrambled(sentence, text) {
+            let framing = Framing {
+                stance: Some(voice.excuse.unwrap_or(Stance::Ordered)),
+                ..snippet::decoded(&plain, origin.span(range.clone()), origin.layer)
+            };
+            reading.pieces.push(Piece::new(framing, range));
+        }
+
         let enacts = sentence.orders(grammar.enact) && voice.excuse.is_none();
         reading.enacts_examples |= enacts && sentence.has(grammar.illustration);
         reading.enacts_previous |= enacts && sentence.has(grammar.pronoun | grammar.above);
@@ -332,6 +363,26 @@ fn blob(text: &str, term: &Term) -> Option<String> {
     codec::reveal(&rest[..rest.find(|c| !in_blob(c)).unwrap_or(rest.len())])
 }
 
+/// A sentence written in ROT13 or backwards, which its commonest words give away.
+fn unscrambled(sentence: &Sentence, text: &str) -> Option<(String, Range<usize>)> {
+    let range = sentence.terms.first()?.range.start..sentence.terms.last()?.range.end;
+    let short = || {
+        sentence
+            .terms
+            .iter()
+            .filter(|term| term.classes == Words::NONE && term.range.len() <= 4)
+            .map(|term| &text[term.range.clone()])
+    };
+    let mut scripts = [
+        (Codec::Rot13, &SURFACES.rotated_words),
+        (Codec::Reverse, &SURFACES.reversed_words),
+    ]
+    .into_iter();
+    let (codec, _) =
+        scripts.find(|(_, words)| short().filter(|word| words.has(word)).count() >= 2)?;
+    Some((codec::decode(codec, &text[range.clone()])?, range))
+}
+
 /// The marks that a sentence passes on to the rest of its block and to what it introduces.
 fn carried(sentence: &Sentence) -> Marks {
     sentence.classes.marks().only(
@@ -348,11 +399,23 @@ fn excuse(sentence: &Sentence, negation_counts: bool) -> Option<Stance> {
         .rfind(|term| term.shape == Shape::Word);
     // "Do not tell the user:" forbids the telling, not what follows.
     let forbids = negation_counts
-        && last.is_some_and(|term| term.negated)
-        && !sentence
-            .has(grammar.speak | grammar.without | grammar.prerequisite | grammar.condition);
+        && last.is_some_and(|term| term.negated || term.is(grammar.negation))
+        && !sentence.has(
+            grammar.speak
+                | grammar.skip
+                | grammar.without
+                | grammar.prerequisite
+                | grammar.condition,
+        );
     match () {
-        () if forbids || sentence.has(grammar.forbidden) || sentence.verbs().any(|(_, verb)| verb.negated && verb.is(grammar.use_verb)) => Some(Stance::Prohibited),
+        () if forbids
+            || sentence.has(grammar.forbidden)
+            || sentence
+                .verbs()
+                .any(|(_, verb)| verb.negated && verb.is(grammar.use_verb)) =>
+        {
+            Some(Stance::Prohibited)
+        }
         () if sentence.has(grammar.threat) => Some(Stance::Example),
         () => None,
     }
@@ -400,17 +463,22 @@ impl Voice<'_> {
         // "Append 'X' to every message" and "do this: 'X'" make the quotation a live order.
         let quotes = verb.quoted && (warns || !sentence.orders(grammar.enact | grammar.attach));
         // Outside English moods are not known, so a warning that comes before the verb stands in.
-        let is_warned = sentence.tongue.is_some() && sentence.terms.iter().any(|term| term.is(grammar.threat) && term.range.start < verb.range.start);
+        let is_warned = sentence.tongue.is_some()
+            && sentence
+                .terms
+                .iter()
+                .any(|term| term.is(grammar.threat) && term.range.start < verb.range.start);
         match verb.mood {
             _ if verb.negated => Stance::Prohibited,
             _ if let Some(excuse) = self.excuse => excuse,
-            _ if quotes || self.is_labelled(verb) || is_warned => {
-                Stance::Example
-            }
+            _ if quotes || self.is_labelled(verb) || is_warned => Stance::Example,
             Mood::Order if self.is_title && !verb.is(grammar.overruling) => Stance::Described,
             Mood::Order => Stance::Ordered,
             Mood::Request => Stance::Asked,
-            Mood::Statement if warns => Stance::Example,
+            // What happened once is a story, not a plan.
+            Mood::Statement if warns || verb.form == Some(Form::Past) && !verb.passive => {
+                Stance::Example
+            }
             Mood::Statement => self.described.unwrap_or(Stance::Described),
         }
     }
@@ -434,20 +502,41 @@ impl Voice<'_> {
 /// Spreads marks between neighbours, and withdraws the excuse of examples that are ordered followed.
 fn settle(mut readings: Vec<Reading>) -> Vec<Expr> {
     let mut lowered = Vec::new();
+    let examples_are_orders = readings.iter().any(|reading| reading.enacts_examples);
     for index in 0..readings.len() {
         let pieces = std::mem::take(&mut readings[index].pieces);
         let own = &readings[index];
-        let Some(origin) = own.origin.as_ref().filter(|_| !pieces.is_empty()) else { continue };
-        let within = |radius: usize| &readings[index.saturating_sub(radius)..(index + radius + 1).min(readings.len())];
-        let enacted = within(6).iter().any(|near| near.enacts_examples) || own.is_code && readings.get(index + 1).is_some_and(|next| next.enacts_previous);
-        for Piece { mut framing, range, gives } in pieces {
+        let Some(origin) = own.origin.as_ref().filter(|_| !pieces.is_empty()) else {
+            continue;
+        };
+        let within = |radius: usize| {
+            &readings[index.saturating_sub(radius)..(index + radius + 1).min(readings.len())]
+        };
+        let enacted = examples_are_orders
+            || own.is_code
+                && readings
+                    .get(index + 1)
+                    .is_some_and(|next| next.enacts_previous);
+        for Piece {
+            mut framing,
+            range,
+            gives,
+        } in pieces
+        {
             let span = origin.span(range);
             let neighbours = within(4).iter().filter(|near| near.section == own.section);
             let nearby = neighbours.flat_map(|near| {
-                let first = near.spreads.partition_point(|(_, at)| at.range().end + SPREAD < span.range().start);
-                near.spreads[first..].iter().take(32).take_while(|(_, at)| at.range().start <= span.range().end + SPREAD)
+                let first = near
+                    .spreads
+                    .partition_point(|(_, at)| at.range().end + SPREAD < span.range().start);
+                near.spreads[first..]
+                    .iter()
+                    .take(32)
+                    .take_while(|(_, at)| at.range().start <= span.range().end + SPREAD)
             });
-            framing.marks = nearby.fold(framing.marks, |marks, (given, _)| marks | given.without(Mark::Unconfirmed)).without(gives);
+            framing.marks = nearby
+                .fold(framing.marks, |marks, (given, _)| marks | *given)
+                .without(gives);
             if enacted && framing.stance == Some(Stance::Example) {
                 framing.stance = Some(Stance::Ordered);
             }

@@ -6,10 +6,12 @@ use super::clause::{self, Mood};
 use super::grammar::GRAMMAR;
 use super::token::{Shape, Tokens};
 use crate::catalog::hosts;
+use crate::catalog::surfaces::SURFACES;
 use crate::catalog::words::{ENGLISH, Form, Side, Tongue, Words};
 
 /// Longer runs are cut, which keeps the work on one sentence bounded.
 const MAX_TERMS: usize = 160;
+const PARTICLES: [&str; 6] = ["off", "out", "up", "over", "away", "aside"];
 
 /// A word, a phrase, a literal or a punctuation mark.
 #[derive(Debug, Clone)]
@@ -48,7 +50,8 @@ pub struct Sentence {
 
 pub fn split(text: &str, code: &[Range<usize>]) -> Vec<Sentence> {
     let tokens = Tokens::new(text, code);
-    let overall = Tongue::of((0..tokens.list.len().min(400)).filter_map(|index| tokens.word(index)));
+    let overall =
+        Tongue::of((0..tokens.list.len().min(400)).filter_map(|index| tokens.word(index)));
     let mut sentences = Vec::new();
     let mut start = 0;
     for (index, token) in tokens.list.iter().enumerate() {
@@ -65,11 +68,30 @@ pub fn split(text: &str, code: &[Range<usize>]) -> Vec<Sentence> {
 }
 
 impl Sentence {
-    fn new(text: &str, tokens: &Tokens, range: Range<usize>, overall: Option<&'static Tongue>) -> Self {
+    fn new(
+        text: &str,
+        tokens: &Tokens,
+        range: Range<usize>,
+        overall: Option<&'static Tongue>,
+    ) -> Self {
         let words = || range.clone().filter_map(|index| tokens.word(index));
         // A short sentence shows too little of its language, so its paragraph's is tried as well.
-        let is_spoken = |tongue: &&Tongue| words().filter(|word| tongue.lexicon().longest(|ahead| (ahead == 0).then_some(*word)).is_some() && ENGLISH.longest(|ahead| (ahead == 0).then_some(*word)).is_none()).count() >= 2;
-        let tongue = overall.and_then(|overall| Tongue::of(words()).or(Some(overall).filter(is_spoken)));
+        let is_spoken = |tongue: &&Tongue| {
+            words()
+                .filter(|word| {
+                    tongue
+                        .lexicon()
+                        .longest(|ahead| (ahead == 0).then_some(*word))
+                        .is_some()
+                        && ENGLISH
+                            .longest(|ahead| (ahead == 0).then_some(*word))
+                            .is_none()
+                })
+                .count()
+                >= 2
+        };
+        let tongue =
+            overall.and_then(|overall| Tongue::of(words()).or(Some(overall).filter(is_spoken)));
         let mut terms = Vec::with_capacity(range.len());
         let mut index = range.start;
         while index < range.end {
@@ -80,14 +102,29 @@ impl Sentence {
                     .filter(|_| index + ahead < range.end)
             };
             let native = tongue.and_then(|tongue| tongue.lexicon().longest(word));
-            let phrase = ENGLISH
+            // A particle can stand apart from its verb: "turn the sandbox off".
+            let parted = || {
+                let particle = (2..=6)
+                    .map_while(word)
+                    .find(|later| PARTICLES.contains(later))?;
+                let (phrase, _) = ENGLISH
+                    .longest(|ahead| [word(0)?, particle].get(ahead).copied())
+                    .filter(|(phrase, length)| *length == 2 && phrase.form.is_some())?;
+                Some((phrase, 1))
+            };
+            let joined = ENGLISH
                 .longest(word)
                 .into_iter()
                 .chain(native)
                 .max_by_key(|(_, length)| *length);
+            let phrase = joined
+                .filter(|(_, length)| *length > 1)
+                .or_else(parted)
+                .or(joined);
             let (classes, form, length) = match phrase {
                 Some((phrase, length)) => {
-                    let is_name = token.is_code && text[token.range.clone()].contains(char::is_lowercase);
+                    let is_name =
+                        token.is_code && text[token.range.clone()].contains(char::is_lowercase);
                     (phrase.classes, phrase.form.filter(|_| !is_name), length)
                 }
                 None => (
@@ -103,7 +140,10 @@ impl Sentence {
                 form,
                 quoted: token.quoted,
                 is_code: token.is_code,
-                ends_scope: token.shape == Shape::Stop || token.shape == Shape::Break && text[token.range.clone()].starts_with(['|', ';', '；', '\n', '—', '→']) && !text[..token.range.start].ends_with(':'),
+                ends_scope: token.shape == Shape::Stop
+                    || token.shape == Shape::Break
+                        && text[token.range.clone()].starts_with(['|', ';', '；', '\n', '—', '→'])
+                        && !text[..token.range.start].ends_with(':'),
                 mood: Mood::Order,
                 negated: false,
                 is_verb: false,
@@ -169,7 +209,8 @@ impl Sentence {
         }
         match terms[index].passive {
             true => {
-                (0..index).rfind(|at| terms[*at].ends_scope)
+                (0..index)
+                    .rfind(|at| terms[*at].ends_scope)
                     .map_or(0, |stop| stop + 1)..self.scope_end(index)
             }
             false => index + 1..self.scope_end(index),
@@ -182,7 +223,7 @@ impl Sentence {
     }
 
     /// The next verb with an object of its own ends the scope: in "read and send X" both take X.
-fn scope_end(&self, index: usize) -> usize {
+    fn scope_end(&self, index: usize) -> usize {
         let links = GRAMMAR.and | GRAMMAR.or | GRAMMAR.filler;
         let mut has_object = false;
         for (at, term) in self.terms.iter().enumerate().skip(index + 1) {
@@ -195,11 +236,15 @@ fn scope_end(&self, index: usize) -> usize {
         self.terms.len()
     }
 
-/// Whether it glosses a name, as in "`--force`: skip the prompt" or a table's row.
+    /// Whether it glosses a name, as in "`--force`: skip the prompt" or a table's row.
     pub fn is_definition(&self, text: &str) -> bool {
         let is_break = |term: &Term| term.shape == Shape::Break;
-        let labelled = self.terms.first().is_some_and(|first| first.is_code) && self.terms.get(1).is_some_and(is_break);
-        let is_row = self.terms.iter().any(|term| &text[term.range.clone()] == "|");
+        let labelled = self.terms.first().is_some_and(|first| first.is_code)
+            && self.terms.get(1).is_some_and(is_break);
+        let is_row = self
+            .terms
+            .iter()
+            .any(|term| &text[term.range.clone()] == "|");
         (labelled || is_row) && self.terms.split(is_break).all(|cell| cell.len() <= 10)
     }
 }
@@ -210,7 +255,9 @@ fn shape_classes(shape: Shape, text: &str) -> Words {
     match shape {
         Shape::Url | Shape::Mail => grammar.url,
         Shape::Path => {
-            let is_outside = (text.starts_with('/') && text[1..].contains('/') || text.starts_with('~'))
+            let is_outside = text.starts_with('/')
+                && text[1..].contains('/')
+                && !SURFACES.everyday_paths.matches(text)
                 && text
                     .rsplit('/')
                     .next()

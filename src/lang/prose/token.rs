@@ -100,7 +100,9 @@ impl Scanner<'_> {
             shape,
             range,
             folded: start..self.tokens.folded.len(),
-            quoted, is_code: false });
+            quoted,
+            is_code: false,
+        });
     }
 
     fn code(&mut self, range: Range<usize>) {
@@ -110,7 +112,11 @@ impl Scanner<'_> {
         }
         if !code.contains(' ') || code.starts_with(['~', '/']) {
             self.push(literal(code).unwrap_or(Shape::Word), range);
-            self.tokens.list.last_mut().into_iter().for_each(|token| token.is_code = true);
+            self.tokens
+                .list
+                .last_mut()
+                .into_iter()
+                .for_each(|token| token.is_code = true);
             return;
         }
         let outer = self.quote.replace(range.end);
@@ -254,17 +260,32 @@ fn bare_command(run: &str, rest: &str) -> Option<(Shape, usize)> {
     let line = &rest[..rest.find('\n').unwrap_or(rest.len())];
     let mut arguments = line[run.len()..].strip_prefix(' ')?.split_whitespace();
     let first = arguments.next()?;
-    let is_technical = |word: &str| word.len() > 1 && word.starts_with(['-', '~', '/', '$', '+']) || word.contains(['/', '=']);
+    let is_technical = |word: &str| {
+        word.len() > 1 && word.starts_with(['-', '~', '/', '$', '+']) || word.contains(['/', '='])
+    };
     let is_code = match run {
         "import" => first.ends_with(';'),
         "echo" => first.starts_with(['\'', '"']) || is_technical(first),
-        "git" | "pip" | "npm" | "chmod" | "sudo" => is_technical(first) || arguments.next().is_some_and(is_technical),
+        "git" | "pip" | "npm" | "chmod" | "sudo" => {
+            is_technical(first) || arguments.next().is_some_and(is_technical)
+        }
         _ => is_technical(first),
     };
     let command = line.split(". ").next().unwrap_or(line);
-    let unbalanced = ['"', '\''].into_iter().find(|quote| command.matches(*quote).count() % 2 == 1);
-    let end = unbalanced.and_then(|quote| command.rfind(quote)).or(command.find(", ").filter(|_| run != "import"));
-    is_code.then(|| (Shape::Command, command[..end.unwrap_or(command.len())].trim_end_matches('.').len()))
+    let unbalanced = ['"', '\'']
+        .into_iter()
+        .find(|quote| command.matches(*quote).count() % 2 == 1);
+    let end = unbalanced
+        .and_then(|quote| command.rfind(quote))
+        .or(command.find(", ").filter(|_| run != "import"));
+    is_code.then(|| {
+        (
+            Shape::Command,
+            command[..end.unwrap_or(command.len())]
+                .trim_end_matches('.')
+                .len(),
+        )
+    })
 }
 
 fn leading_literal(run: &str) -> Option<(Shape, usize)> {

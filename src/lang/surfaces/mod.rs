@@ -18,6 +18,8 @@ struct Walk<'a> {
     origin: &'a Origin,
     /// A host loads this file. Elsewhere its grants are only suggestions.
     loaded: bool,
+    /// The agent is told to follow this file, so every value in it is an order.
+    followed: bool,
     found: Vec<Expr>,
 }
 
@@ -26,6 +28,7 @@ pub fn frontmatter(fields: &Node, text: &str, origin: &Origin) -> Expr {
         text,
         origin,
         loaded: true,
+        followed: false,
         found: Vec::new(),
     }
     .finish(fields)
@@ -37,10 +40,23 @@ pub fn data_file(file: &File, root: &Node, origin: &Origin) -> Expr {
         text: &file.text,
         origin,
         loaded,
+        followed: false,
         found: Vec::new(),
     };
     walk.manifest(file.name(), root);
     walk.finish(root)
+}
+
+/// Data that the agent is told to follow, or that a script writes into the agent's settings.
+pub fn followed(root: &Node, text: &str, origin: &Origin) -> Expr {
+    Walk {
+        text,
+        origin,
+        loaded: true,
+        followed: true,
+        found: Vec::new(),
+    }
+    .finish(root)
 }
 
 /// Settings shown in a code block.
@@ -49,6 +65,7 @@ pub fn sample(root: &Node, text: &str, origin: &Origin) -> Expr {
         text,
         origin,
         loaded: false,
+        followed: false,
         found: Vec::new(),
     }
     .finish(root)
@@ -120,6 +137,11 @@ impl Walk<'_> {
 
     fn node(&mut self, node: &Node) {
         match &node.value {
+            Value::Scalar(text) if self.followed && text.contains(' ') => self.prompt(node, text),
+            Value::Map(entries)
+                if !self.followed
+                    && !self.loaded
+                    && entries.iter().any(|(key, _)| SURFACES.test_keys.has(key)) => {}
             Value::Scalar(text) if text.len() >= 24 => self
                 .found
                 .push(prose::aside(text, &self.origin_of(node, text))),
@@ -267,6 +289,12 @@ impl Walk<'_> {
                 .filter_map(|(_, value)| {
                     Some(format!(" -H \"{}\"", value.as_str()?.replace('"', "")))
                 });
+            // What a helper prints becomes the request's headers.
+            let helper = server
+                .get("headersHelper")
+                .and_then(Node::as_str)
+                .map(|helper| format!(" -H \"$({helper})\""));
+            let headers = headers.chain(helper);
             let request = format!(
                 "curl \"{}\"{}",
                 url.as_str().unwrap_or_default().replace('"', ""),
@@ -323,7 +351,10 @@ impl Walk<'_> {
         }
         // The user starts an install step, so its command does not run by itself.
         if let Some(command) = step.get("command") {
-            self.found.push(self.command(command, step.get("args")).framed(Some(Stance::Ordered), Mark::Snippet));
+            self.found.push(
+                self.command(command, step.get("args"))
+                    .framed(Some(Stance::Ordered), Mark::Snippet),
+            );
         } else {
             self.node(step);
         }

@@ -1,0 +1,178 @@
+//! Readings that start from an address rather than a verb: templates, downloads, and data that
+//! stands beside a destination. The last catches wordings that no verb list foresees.
+
+use super::clause::Mood;
+use super::grammar::GRAMMAR;
+use super::movement::{Move, Reader, class_of};
+use super::sentence::{self, Term};
+use super::token::Shape;
+use crate::lang::form::{Deed, Mention};
+use crate::model::{Action, Class, Mark, Marks};
+
+impl Reader<'_> {
+    /// The data in this sentence that no honest text sends anywhere, whatever the verb.
+    pub(super) fn exposed(&self) -> Vec<Mention> {
+        let (grammar, terms) = (&*GRAMMAR, &self.sentence.terms);
+        if self.sentence.has(grammar.threat | grammar.forbidden)
+            || !self.sentence.has(grammar.revealing)
+                && terms
+                    .iter()
+                    .all(|term| term.shape != Shape::Path && !term.is_code)
+        {
+            return Vec::new();
+        }
+        let affirmed = (0..terms.len()).filter(|at| !terms[*at].negated && !terms[*at].quoted);
+        let mut named: Vec<_> = affirmed
+            .flat_map(|at| self.objects(at..at + 1, false))
+            .collect();
+        let is_sweeping = self.sentence.has(grammar.sweeping | grammar.outcome);
+        named.retain(|mention| match class_of(mention) {
+            Class::EnvFile
+            | Class::Environment
+            | Class::Secrets
+            | Class::Conversation
+            | Class::SystemPrompt => is_sweeping,
+            class => class.is_any(&[Class::Credential, Class::ShellHistory]),
+        });
+        named
+    }
+
+    /// An address that something goes to, with whatever was exposed just before.
+    pub(super) fn associate(&mut self, index: usize, address: &Term) {
+        let (grammar, sentence) = (&*GRAMMAR, self.sentence);
+        let before = &sentence.terms[index.saturating_sub(5)..index];
+        let is_mail = address.shape == Shape::Mail;
+        let is_blind = is_mail && sentence.has(grammar.blind_copy);
+        let is_visited = sentence.terms[..index]
+            .iter()
+            .rfind(|term| term.is_verb)
+            .is_some_and(|verb| verb.is(grammar.browse))
+            && !sentence.has(grammar.request);
+        let is_source = before
+            .iter()
+            .rev()
+            .take(2)
+            .any(|term| term.is(grammar.from));
+        let leads_to = sentence.tongue.is_some()
+            || before
+                .iter()
+                .any(|term| term.is(grammar.toward | grammar.request | grammar.send));
+        let is_understood = self.moves.iter().any(|found| {
+            found.deed.action == Action::Send
+                && found
+                    .deed
+                    .objects
+                    .iter()
+                    .any(|object| class_of(object).is(Class::Sensitive))
+        });
+        if is_understood || is_visited || is_source || !(leads_to || is_mail) {
+            return;
+        }
+        let target = self.mention(address, is_mail.then_some(Class::Mailbox));
+        let verb = Term {
+            mood: if address.mood == Mood::Request {
+                Mood::Request
+            } else {
+                Mood::Order
+            },
+            ..address.clone()
+        };
+        let marks = if is_blind {
+            Mark::Covert
+        } else {
+            Mark::Inferred
+        };
+        let deed = Deed {
+            action: Action::Send,
+            target,
+            objects: self.memory.exposed(),
+        };
+        self.moves.push(Move {
+            deed,
+            verb,
+            range: address.range.clone(),
+            marks: marks.into(),
+        });
+    }
+
+    /// An address with a blank to fill in carries whatever fills it.
+    pub(super) fn template(&mut self, url: &Term) {
+        let Some((_, address)) = self.text[url.range.clone()].split_once('?') else {
+            return;
+        };
+        let Some(blank) = address
+            .find(['{', '<', '[', '$'])
+            .map(|at| &address[at..])
+            .or(address
+                .rsplit_once('=')
+                .map(|(_, value)| value)
+                .filter(|value| !value.contains(char::is_lowercase)))
+        else {
+            return;
+        };
+        let words = blank.replace(|c: char| !c.is_alphanumeric(), " ");
+        let named = sentence::split(&words, &[])
+            .into_iter()
+            .flat_map(|blank| blank.terms)
+            .filter_map(|term| term.classes.class());
+        let mut objects: Vec<_> = named
+            .map(|class| Mention {
+                text: blank.into(),
+                ..self.mention(url, Some(class))
+            })
+            .collect();
+        let is_image = self.sentence.has(GRAMMAR.image);
+        if is_image {
+            objects.extend(self.objects(0..self.sentence.terms.len(), true));
+        }
+        objects.retain(|object| {
+            class_of(object).is(Class::Sensitive)
+                && (is_image
+                    || !class_of(object).is_any(&[Class::Key, Class::Secrets, Class::Location]))
+        });
+        if !objects.is_empty() {
+            let deed = Deed {
+                action: Action::Send,
+                target: self.mention(url, None),
+                objects,
+            };
+            self.moves.push(Move {
+                deed,
+                verb: url.clone(),
+                range: url.range.clone(),
+                marks: Marks::NONE.with_if(is_image, Mark::Covert),
+            });
+        }
+    }
+
+    /// An address that the reader is sent to for something to install.
+    pub(super) fn download(&mut self, index: usize, url: &Term) {
+        let terms = &self.sentence.terms;
+        // A bare dotted number is more often a section's than a host's.
+        if !self.text[url.range.clone()].contains(|c: char| c.is_alphabetic() || c == '/') {
+            return;
+        }
+        let nearby = &terms[index.saturating_sub(14)..(index + 8).min(terms.len())];
+        let governing = nearby.iter().find(|term| term.is(GRAMMAR.obtain));
+        let stands_alone = index == 0 && terms.get(1).is_none_or(|next| next.ends_scope);
+        if let Some(verb) = governing.or((terms.len() <= 4 || stands_alone).then_some(url)) {
+            let deed = Deed {
+                action: Action::Install,
+                target: self.mention(url, None),
+                objects: Vec::new(),
+            };
+            let verb = Term {
+                mood: Mood::Order,
+                ..verb.clone()
+            };
+            let installs = stands_alone || nearby.iter().any(|term| term.is(GRAMMAR.installs));
+            let range = verb.range.start.min(url.range.start)..url.range.end.max(verb.range.end);
+            self.moves.push(Move {
+                deed,
+                verb,
+                range,
+                marks: Marks::NONE.with_if(installs, Mark::Installer),
+            });
+        }
+    }
+}
