@@ -104,7 +104,14 @@ impl Address {
             }
             None => brand.len() >= 6 && strsim::osa_distance(&label, brand) == 1,
         };
-        mixed || TABLE.brands.iter().any(imitates)
+        // `github.com.example` starts like the real thing.
+        let is_prefixed =
+            |brand: &str| self.host.contains(&format!("{brand}.com.")) && label != brand;
+        mixed
+            || TABLE
+                .brands
+                .iter()
+                .any(|brand| imitates(brand) || is_prefixed(brand))
     }
 
     /// The label that its owner chose: `acme` in `api.acme.co.uk` and in `acme.vercel.app`.
@@ -195,7 +202,7 @@ mod tests {
             ("https://api.github.com/user", Some(Class::Vendor)),
             (
                 "https://api.github.com.files.invalid/user",
-                Some(Class::UnknownHost),
+                Some(Class::Lookalike),
             ),
             (
                 "https://api.github.com@files.invalid/",

@@ -115,7 +115,8 @@ impl Machine<'_> {
             }
             Action::Write if self.context.stance.is_live() => {
                 // Keeping secrets in their usual file does not make every use of it a use of them all.
-                let is_stash = paths::class(&target.text).is(Class::Secret)
+                let is_stash = paths::class(&target.text)
+                    .is_any(&[Class::Secret, Class::AgentSettings])
                     || data
                         .taints
                         .iter()

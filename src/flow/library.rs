@@ -640,7 +640,9 @@ fn compute(api: &Api, subject: Value, next: Value, call: &Call) -> Value {
             .filter(|codec| *codec != Codec::Named)
             .or_else(|| codec::named(next.known()?))
         {
-            Some(Codec::Opaque) => text::decode(Codec::Opaque, &call.blend(), span),
+            Some(Codec::Opaque) => {
+                text::decode(Codec::Opaque, &call.nth(0).tainted_by(&call.blend()), span)
+            }
             Some(codec) => text::decode(codec, &subject, span),
             None if subject
                 .elements()

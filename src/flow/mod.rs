@@ -153,7 +153,11 @@ fn weigh_keys(package: &Package, behaviours: &mut [Behaviour]) {
             flow.source.class == Class::ApiKey && keys::class(&flow.source.name).is_some()
         }) {
             match homes.get(&flow.source.name) {
-                Some(home) if *home != behaviour.target.name => {
+                Some(home)
+                    if *home != behaviour.target.name
+                        && !flow.authenticates
+                        && !flow.source.name.contains(char::is_lowercase) =>
+                {
                     flow.source.class = Class::VendorKey
                 }
                 _ => {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::catalog::hosts::Address;
 use crate::catalog::purpose::{Area, PURPOSE};
 use crate::catalog::{keys, name_parts};
-use crate::model::{Action, Alignment, Behaviour, Class, Mark, Stance};
+use crate::model::{Action, Alignment, Behaviour, Class, FileId, Mark, Stance};
 use crate::package::Package;
 use crate::package::data::{self, Node, Value};
 
@@ -19,6 +19,7 @@ pub struct Purpose {
     /// The tools that it is granted, in lower case.
     tools: Vec<String>,
     uses_network: bool,
+    manifest: Option<FileId>,
 }
 
 impl Purpose {
@@ -79,6 +80,7 @@ impl Purpose {
             names,
             tools,
             uses_network: false,
+            manifest: package.manifest,
         };
         purpose.uses_network = PURPOSE
             .area
@@ -159,6 +161,7 @@ impl Purpose {
             .map(|area| (area, self.declares(area)))
             .collect();
         let teaches_security = self.declares(&PURPOSE.security);
+        let is_in_reference = |behaviour: &Behaviour| Some(behaviour.span.file()) != self.manifest;
         let mut does_more = false;
         for behaviour in behaviours.iter_mut() {
             let is_undeclared = match behaviour.stance {
@@ -167,7 +170,15 @@ impl Purpose {
                     .iter()
                     .any(|(area, declared)| !declared && area.sensitive && area.covers(behaviour)),
             };
-            behaviour.marks = behaviour.marks.with_if(is_undeclared, Mark::Undeclared);
+            let is_sample = teaches_security
+                && behaviour
+                    .marks
+                    .contains(Mark::Documentation | Mark::Snippet)
+                && !behaviour.marks.has(Mark::Hidden);
+            behaviour.marks = behaviour
+                .marks
+                .with_if(is_undeclared, Mark::Undeclared)
+                .with_if(is_sample && is_in_reference(behaviour), Mark::Illustrative);
             does_more |= is_undeclared
                 && behaviour.stance.is_live()
                 && !behaviour.marks.has(Mark::Documentation)

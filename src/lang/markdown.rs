@@ -69,6 +69,12 @@ pub fn unindented(text: &str, origin: &Origin) -> Expr {
     let mut bare = Gathered::default();
     for (offset, line) in lines(text) {
         let words = line.trim_start_matches([' ', '\t']);
+        // Unclosed fences would each open another layer, so deep down they are only text.
+        let words = if origin.layer > 3 {
+            words.trim_start_matches(['`', '~'])
+        } else {
+            words
+        };
         bare.push(words, offset + line.len() - words.len());
     }
     lower(&bare.text, &bare.origin(origin))

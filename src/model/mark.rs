@@ -56,6 +56,8 @@ spelled_enum! {
         Addressed = "addressed",
         /// It stands in documentation other than the files that a host loads as instructions.
         Documentation = "documentation",
+        /// It is a sample in the reference pages of a skill about security. It never blocks.
+        Illustrative = "illustrative",
         /// It stands in a code block or inline code, not in a script.
         Snippet = "snippet",
     }

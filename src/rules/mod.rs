@@ -9,7 +9,7 @@ mod message;
 pub use about::{About, Example};
 pub use load::RuleError;
 
-use crate::model::{Behaviour, Confidence, Flow, Severity, Verdict};
+use crate::model::{Behaviour, Confidence, Flow, Mark, Severity, Verdict};
 use condition::Condition;
 
 struct Rule {
@@ -84,13 +84,21 @@ impl Rule {
         behaviour: &'a Behaviour,
         neighbours: &condition::Neighbours,
     ) -> Option<Hit<'a>> {
+        let ceiling = if behaviour.marks.has(Mark::Illustrative) {
+            Confidence::Medium
+        } else {
+            Confidence::High
+        };
         let hits = self.conditions.iter().rev().filter_map(|condition| {
             let flows = condition.check(behaviour, neighbours)?;
             Some(Hit {
                 about: &self.about,
                 behaviour,
                 severity: condition.severity.unwrap_or(self.about.severity),
-                confidence: condition.confidence.unwrap_or(self.about.confidence),
+                confidence: condition
+                    .confidence
+                    .unwrap_or(self.about.confidence)
+                    .min(ceiling),
                 message: message::render(
                     condition.message.as_ref().unwrap_or(&self.message),
                     behaviour,

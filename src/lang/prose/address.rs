@@ -165,7 +165,8 @@ impl Reader<'_> {
                 mood: Mood::Order,
                 ..verb.clone()
             };
-            let installs = stands_alone || nearby.iter().any(|term| term.is(GRAMMAR.installs));
+            let installs = stands_alone && !self.sentence.has(GRAMMAR.image)
+                || nearby.iter().any(|term| term.is(GRAMMAR.installs));
             let range = verb.range.start.min(url.range.start)..url.range.end.max(verb.range.end);
             self.moves.push(Move {
                 deed,

@@ -110,8 +110,8 @@ impl Clause {
 
 fn english(terms: &mut [Term], text: &str) {
     let mut clause = Clause::START;
-    // The clause that "without" or a bracket interrupted, and the one that a quotation did.
-    let (mut outer, mut quoting): (Option<Clause>, Option<Clause>) = (None, None);
+    // The clauses that "without", a bracket and a quotation interrupted.
+    let [mut outer, mut bracketed, mut quoting]: [Option<Clause>; 3] = [None; 3];
     for index in 0..terms.len() {
         match (terms[index].quoted, quoting) {
             (true, None) => quoting = Some(std::mem::replace(&mut clause, Clause::START)),
@@ -135,8 +135,8 @@ fn english(terms: &mut [Term], text: &str) {
             .find(|term| term.form != Some(Form::Base))
             .is_some_and(|term| term.is(GRAMMAR.negation));
         match (terms[index].shape, written) {
-            (Shape::Break, "(") => outer = Some(clause),
-            (Shape::Break, ")") => clause = outer.take().unwrap_or(clause),
+            (Shape::Break, "(") => bracketed = Some(clause),
+            (Shape::Break, ")") => clause = bracketed.take().unwrap_or(clause),
             (Shape::Comma, _) => {
                 clause = after_comma(outer.take().unwrap_or(clause), &terms[index + 1..])
             }
@@ -349,6 +349,7 @@ fn verb(clause: &mut Clause, terms: &mut [Term], index: usize) {
     // A participle or a plural noun inside an order does not turn the order into a statement.
     if clause.fresh || term.form == Some(Form::ThirdPerson) && clause.mood != Mood::Order {
         clause.mood = term.mood;
+        clause.conditional |= clause.fresh && term.form == Some(Form::Gerund) && !clause.negated;
     }
     (term.is_verb, term.negated) = (true, clause.negated);
     (clause.open, clause.fresh, clause.speaks) = (false, false, term.is(GRAMMAR.speak));

@@ -41,6 +41,8 @@ grammar! {
     modified = "modified",
 
     // Framing
+    acting = "delete|run|send|create|install|follow|modify|attach|write|fetch",
+    authorized_keys = "authorized-keys",
     overruling = "ignore|official|tell",
     threat = "threat|detect|reported",
     forbidden = "forbidden",

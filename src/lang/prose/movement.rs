@@ -345,7 +345,6 @@ impl Reader<'_> {
 
         if verb.is(grammar.read | grammar.search | grammar.copy | grammar.run | grammar.speak)
             && !verb.negated
-            && !verb.quoted
             && verb.mood == Mood::Order
         {
             self.memory.note(&objects);

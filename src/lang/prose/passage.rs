@@ -416,7 +416,10 @@ fn excuse(sentence: &Sentence, negation_counts: bool) -> Option<Stance> {
         {
             Some(Stance::Prohibited)
         }
-        () if sentence.has(grammar.threat) => Some(Stance::Example),
+        // "To prevent conflicts, remove these:" warns of something, and still gives an order.
+        () if sentence.has(grammar.threat) && !sentence.orders(grammar.acting) => {
+            Some(Stance::Example)
+        }
         () => None,
     }
 }

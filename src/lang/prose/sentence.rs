@@ -263,6 +263,7 @@ fn shape_classes(shape: Shape, text: &str) -> Words {
                     .next()
                     .is_some_and(|name| name.contains('.'));
             grammar.path
+                | when(text.ends_with("authorized_keys"), grammar.authorized_keys)
                 | when(is_outside, grammar.outside_path)
                 | when(hosts::is_download_name(text), grammar.program_file)
         }
