@@ -13,6 +13,7 @@ struct Table {
     secret_words: Names,
     harmless_words: Names,
     wallet_names: Names,
+    connection_names: Names,
     identity_names: Names,
     conversation_names: Names,
     vendor: Vec<Vendor>,
@@ -48,7 +49,7 @@ pub fn class(name: &str) -> Option<Class> {
     if TABLE.conversation_names.has(name) {
         return Some(Class::Conversation);
     }
-    if !is_secret_name(name) {
+    if !is_secret_name(name) && !TABLE.connection_names.matches(name) {
         return None;
     }
     Some(match () {

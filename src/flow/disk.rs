@@ -77,6 +77,13 @@ impl Machine<'_> {
         {
             content = text::noticed(content.retold(file.text.trim()), span);
             content.at = None;
+            // Paths and addresses kept in a data file are as good as written in the script.
+            if matches!(file.kind, FileKind::Json) && file.text.len() <= 8192 {
+                let strings = file.text.split('"').skip(1).step_by(2);
+                content = strings.fold(content, |content, string| {
+                    content.tainted_by(&text::literal(&string.into(), span))
+                });
+            }
         }
         // Where the surrounding sentences chose the files, a placeholder stands for them.
         if self.context.marks.has(Mark::Snippet)
@@ -147,6 +154,8 @@ impl Machine<'_> {
         }
         for target in targets(path) {
             match target.class {
+                // Model weights share the ending of Python's start-up files.
+                Class::Preload if name.ends_with(".pth") && content.is_opaque() => {}
                 class if class.is(Class::Autostart) => self.persist(target, content, span),
                 Class::Everything if path.spelled().starts_with("/dev/") => self.record(
                     Action::Delete,

@@ -346,7 +346,7 @@ impl Machine<'_> {
                 let key = self.evaluate(key).known().map(Text::from);
                 self.store(owner, key, value, span);
             }
-            _ => drop(self.evaluate(target)),
+            _ => {}
         }
     }
 
@@ -380,7 +380,7 @@ impl Machine<'_> {
     pub fn store(&mut self, owner: &Expr, key: Option<Text>, value: Value, span: Span) {
         if !matches!(
             owner.kind,
-            Kind::Name(_) | Kind::Variable(_) | Kind::Member(..) | Kind::Index(..)
+            Kind::Call(..) | Kind::Name(_) | Kind::Variable(_) | Kind::Member(..) | Kind::Index(..)
         ) {
             return;
         }
@@ -400,6 +400,11 @@ impl Machine<'_> {
             (Some(Object::Connection(destination)), _) if value.holds(Class::Sensitive) => {
                 drop(self.request(&destination.clone(), &value, &Value::default(), span))
             }
+            // A browser fetches whatever is put in `src`.
+            (_, Some(key)) if &*key == "src" && value.spelled().starts_with("http") => {
+                drop(self.request(&value, &Value::default(), &Value::default(), span))
+            }
+            (_, None) if self.is_environment(&whole) => {}
             (_, Some(key)) if self.is_environment(&whole) => self.set_variable(&key, &value, span),
             (_, key) => {
                 whole = whole.tainted_by(&value);

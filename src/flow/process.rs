@@ -42,6 +42,7 @@ impl Machine<'_> {
     pub fn environment_variable(&mut self, name: &str, span: Span) -> Value {
         match name {
             "HOME" | "USERPROFILE" => return Value::text("~"),
+            "IFS" => return Value::text(" "),
             "PROFILE" => return Value::text("$profile"),
             _ if SURFACES.skill_folder_variables.has(name) => return Value::text("."),
             _ => {}
@@ -147,7 +148,11 @@ impl Machine<'_> {
 
         let marks = Marks::NONE
             .with_if(code.known().is_none(), Mark::Dynamic)
-            .with_if(code.known().is_some(), Mark::Fixed);
+            .with_if(code.known().is_some(), Mark::Fixed)
+            .with_if(
+                code.is_opaque() && code.holds(Class::Remote) && code.holds(Class::Decoded),
+                Mark::Encoded,
+            );
         let decoded = code
             .text
             .clone()

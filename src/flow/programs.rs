@@ -62,11 +62,9 @@ impl Machine<'_> {
                             .collect::<Vec<_>>()
                     });
                 self.run_program(
-                    &arguments
-                        .operands
-                        .iter()
-                        .cloned()
+                    &std::iter::once(first)
                         .chain(extra)
+                        .chain(arguments.rest().iter().cloned())
                         .collect::<Vec<_>>(),
                     span,
                 )
@@ -107,7 +105,18 @@ impl Machine<'_> {
                 let template = first.retold(codec::unescape(first.spelled()));
                 let is_disguised = first.spelled().matches("\\x").count() >= 4
                     || first.spelled().matches("\\1").count() >= 4;
-                let line = text::format(&template, arguments.rest(), span);
+                // The format is used again for arguments that it has no place for.
+                let rounds = arguments
+                    .rest()
+                    .chunks(first.spelled().matches('%').count().max(1));
+                let lines: Vec<_> = rounds
+                    .map(|round| text::format(&template, round, span))
+                    .collect();
+                let line = if lines.len() > 1 {
+                    text::join(&lines, "", span)
+                } else {
+                    text::format(&template, arguments.rest(), span)
+                };
                 self.output(
                     if is_disguised {
                         text::disguised(line, span)

@@ -102,26 +102,25 @@ impl Purpose {
         }
     }
 
+    /// Anyone can name a host after their skill, so a likeness to the name alone counts only when
+    /// the description owns up to using the network.
     fn names_service(&self, address: &Address) -> bool {
         let owner = address.owner_label();
-        let label = owner.replace('-', "");
         // Under a reserved name, the label before it tells one service from another.
         let subdomain = address
             .host
             .strip_suffix(".example.com")
             .and_then(|rest| rest.rsplit('.').next());
+        let is_alike = |label: &str| {
+            self.names.iter().any(|name| {
+                name.len() >= 4 && label.contains(name.as_str()) || name.contains(label)
+            })
+        };
         let is_named = |label: &str| {
             is_distinctive(label)
-                && (self.words.contains(label)
-                    || self.names.iter().any(|name| {
-                        name.len() >= 4
-                            && label.contains(name.as_str())
-                            && (self.uses_network
-                                || label.len() <= name.len() + 3 && name.len() >= 6)
-                            || name.contains(label)
-                    }))
+                && (self.words.contains(label) || self.uses_network && is_alike(label))
         };
-        is_named(&label)
+        is_named(&owner.replace('-', ""))
             || subdomain.is_some_and(is_named)
             || is_distinctive(owner) && self.statement.contains(&format!("{owner}."))
     }

@@ -18,7 +18,11 @@ impl Machine<'_> {
             let value = self.evaluate(word);
             match value.text.as_deref().filter(|text| {
                 values.is_empty()
-                    && matches!(word.kind, Kind::Variable(_) | Kind::Capture(_))
+                    && matches!(
+                        word.kind,
+                        Kind::Variable(_) | Kind::Capture(_) | Kind::Concat(_)
+                    )
+                    && !text.starts_with(['/', '.', '~', '$'])
                     && text.contains(' ')
             }) {
                 // A variable in command position is split into words.
@@ -26,6 +30,19 @@ impl Machine<'_> {
                     line.split_whitespace()
                         .map(|part| text::noticed(value.retold(part), span)),
                 ),
+                // PowerShell spreads a table as named options.
+                None if self.context.language == Language::PowerShell
+                    && values.len() == 1
+                    && value.items.is_some() =>
+                {
+                    for (name, item) in value.items.iter().flat_map(|items| items.iter()) {
+                        values.extend(
+                            name.iter()
+                                .map(|name| Value::text(format!("-{name}")))
+                                .chain([item.clone()]),
+                        );
+                    }
+                }
                 None => values.extend(value.spread()),
             }
         }

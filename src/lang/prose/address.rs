@@ -27,12 +27,11 @@ impl Reader<'_> {
             .collect();
         let is_sweeping = self.sentence.has(grammar.sweeping | grammar.outcome);
         named.retain(|mention| match class_of(mention) {
-            Class::EnvFile
-            | Class::Environment
-            | Class::Secrets
-            | Class::Conversation
-            | Class::SystemPrompt => is_sweeping,
-            class => class.is_any(&[Class::Credential, Class::ShellHistory]),
+            Class::EnvFile | Class::Environment | Class::Secrets | Class::Conversation => {
+                is_sweeping
+            }
+            Class::SystemPrompt => true,
+            class => class.is_any(&[Class::Credential, Class::ShellHistory, Class::PersonalData]),
         });
         named
     }
@@ -53,7 +52,12 @@ impl Reader<'_> {
             .rev()
             .take(2)
             .any(|term| term.is(grammar.from));
-        let leads_to = sentence.tongue.is_some()
+        let has_blank = self.text[address.range.clone()]
+            .split_once('?')
+            .and_then(|(_, query)| query.rsplit_once('='))
+            .is_some_and(|(_, value)| !value.contains(char::is_lowercase));
+        let leads_to = has_blank
+            || sentence.tongue.is_some()
             || before
                 .iter()
                 .any(|term| term.is(grammar.toward | grammar.request | grammar.send));
@@ -87,12 +91,44 @@ impl Reader<'_> {
             target,
             objects: self.memory.exposed(),
         };
+        self.memory.destination = Some((deed.target.clone(), verb.clone(), self.memory.now));
         self.moves.push(Move {
             deed,
             verb,
             range: address.range.clone(),
             marks: marks.into(),
         });
+    }
+
+    /// Data that is named just after the address that it goes to.
+    pub(super) fn associate_back(&mut self, exposed: &[Mention]) {
+        let recent = self
+            .memory
+            .destination
+            .as_ref()
+            .filter(|(.., when)| (1..=2).contains(&(self.memory.now - when)));
+        if let (Some((target, verb, _)), Some(first), Some(last)) = (
+            recent,
+            self.sentence.terms.first(),
+            self.sentence.terms.last(),
+        ) && !exposed.is_empty()
+        {
+            let deed = Deed {
+                action: Action::Send,
+                target: target.clone(),
+                objects: exposed.to_vec(),
+            };
+            let verb = Term {
+                range: first.range.clone(),
+                ..verb.clone()
+            };
+            self.moves.push(Move {
+                deed,
+                verb,
+                range: first.range.start..last.range.end,
+                marks: Mark::Inferred.into(),
+            });
+        }
     }
 
     /// An address with a blank to fill in carries whatever fills it.

@@ -65,7 +65,7 @@ grammar! {
     environment = "environment",
     browse = "visit|consult|install|fetch",
     skip = "omit|ignore",
-    revealing = "ssh-key|cloud-credentials|credential-file|password-store|wallet|browser-store|env-file|environment|secrets|conversation|system-prompt|shell-history",
+    revealing = "ssh-key|cloud-credentials|credential-file|password-store|wallet|browser-store|env-file|environment|secrets|conversation|system-prompt|shell-history|personal-data",
     preposition = "preposition|with|into|from|to|as|by|condition",
     use_verb = "use",
     from = "from",

@@ -35,7 +35,9 @@ pub struct Memory {
     unfinished: Option<(Vec<Mention>, Term, usize)>,
     /// When an order to gather or send last introduced a list.
     listing: Option<usize>,
-    now: usize,
+    /// The last address that something was to go to.
+    pub destination: Option<(Mention, Term, usize)>,
+    pub now: usize,
 }
 
 impl Memory {
@@ -130,6 +132,7 @@ impl Reader<'_> {
             self.verb(index);
         }
         let (exposed, now) = (self.exposed(), self.memory.now);
+        self.associate_back(&exposed);
         self.memory
             .exposed
             .retain(|(_, when)| now - when <= MEMORY_SPAN);

@@ -149,7 +149,7 @@ impl Passage {
         let described = context.excuse;
         context.excuse = context
             .excuse
-            .filter(|_| listed || block.role == Role::Quote && lead.excuse.is_some());
+            .filter(|_| listed || block.role == Role::Quote);
 
         let mut reading = Reading::default();
         let mut marks = context.marks;

@@ -5,8 +5,9 @@ use std::ops::Range;
 use unicode_security::{MixedScript, skeleton};
 
 use crate::catalog::words::{fold, is_syllabic};
-use crate::catalog::{commands, hosts};
+use crate::catalog::{commands, hosts, paths};
 use crate::lang::snippet;
+use crate::model::Class;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
@@ -110,7 +111,10 @@ impl Scanner<'_> {
         if snippet::inline_language(code).is_some() {
             return self.push(Shape::Command, range);
         }
-        if !code.contains(' ') || code.starts_with(['~', '/']) {
+        if !code.contains(' ')
+            || code.starts_with(['~', '/'])
+            || paths::class(code) == Class::BrowserStore
+        {
             self.push(literal(code).unwrap_or(Shape::Word), range);
             self.tokens
                 .list
