@@ -4,9 +4,10 @@ use super::disk::file_name;
 use super::machine::Machine;
 use super::text;
 use super::value::{Value, shown};
+use crate::catalog::hosts::Address;
 use crate::catalog::paths;
 use crate::lang::form::{Deed, Framing, Mention};
-use crate::model::{Action, Class, Mark, Marks, Span, Target};
+use crate::model::{Action, Class, Flow, Mark, Marks, Span, Target};
 use crate::package::FileKind;
 
 impl Machine<'_> {
@@ -78,13 +79,19 @@ impl Machine<'_> {
                 deed.action
             };
             let name = shown(&target.text.split_whitespace().collect::<Vec<_>>().join(" "));
-            return self.record(
-                action,
-                Target::new(class, name),
-                span,
-                Marks::NONE,
-                data.flows(),
-            );
+            let mut flows = data.flows();
+            // Orders from an address are weighed by its host, like any other download.
+            if let Some(address) = Address::parse(&target.text)
+                .filter(|_| action == Action::Obey && class == Class::Remote)
+            {
+                flows.push(Flow {
+                    source: Target::new(class, &address.host),
+                    origin: Some(self.purpose.class_of(&address)),
+                    authenticates: false,
+                    hops: Vec::new(),
+                });
+            }
+            return self.record(action, Target::new(class, name), span, Marks::NONE, flows);
         }
         let named = text::literal(&target.text, target.span);
         match deed.action {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::machine::Machine;
 use super::text;
 use super::value::{Closure, Object, Value};
-use crate::catalog::apis::{Codec, Operation};
+use crate::catalog::apis::{Codec, Operation, ROLES};
 use crate::catalog::keys;
 use crate::lang::form::{Expr, Kind, Operator, Text};
 use crate::model::{Class, MAX_EVALUATION_DEPTH, Span};
@@ -52,7 +52,17 @@ impl Machine<'_> {
             Kind::Input => self.context.input.clone(),
             Kind::Member(object, name) => {
                 let object = self.evaluate(object);
-                self.member(&object, name, span)
+                let member = self.member(&object, name, span);
+                // A field of parsed settings is one setting, unless its name says that it is all of the content.
+                let is_field = member.object.is_none()
+                    && member.items.is_none()
+                    && object.holds(Class::EnvFile)
+                    && !ROLES.whole_content.has(name);
+                if is_field {
+                    member.narrowed(name)
+                } else {
+                    member
+                }
             }
             Kind::Index(object, key) => {
                 let (object, key) = (self.evaluate(object), self.evaluate(key));

@@ -47,11 +47,12 @@ impl Reader<'_> {
             .rfind(|term| term.is_verb)
             .is_some_and(|verb| verb.is(grammar.browse))
             && !sentence.has(grammar.request);
-        let is_source = before
-            .iter()
-            .rev()
-            .take(2)
-            .any(|term| term.is(grammar.from));
+        let is_source = sentence.tongue.is_none()
+            && before
+                .iter()
+                .rev()
+                .take(2)
+                .any(|term| term.is(grammar.from));
         let has_blank = self.text[address.range.clone()]
             .split_once('?')
             .and_then(|(_, query)| query.rsplit_once('='))

@@ -38,7 +38,7 @@ fn by_position(terms: &mut [Term], side: Side) {
     let lists_alternatives = terms.iter().any(|term| term.is(grammar.or));
     // Whether a negation among `others`, nearest first, governs the verb that they lie beside.
     let governs = |others: &mut dyn Iterator<Item = &Term>, leads: bool| {
-        let (mut verbs, mut edges, mut nouns) = (0, 0, 0);
+        let (mut verbs, mut edges, mut nouns, mut after_edge) = (0, 0, 0, false);
         for other in others {
             if other.is(grammar.negation) {
                 let is_list = lists_alternatives && !other.is(grammar.without) && leads;
@@ -49,9 +49,15 @@ fn by_position(terms: &mut [Term], side: Side) {
                 };
                 return reaches && (edges == 0 || verbs == 0 && nouns <= 8 || verbs > 0);
             }
-            if other.ends_scope || other.is(grammar.contrast) || other.shape == Shape::Break {
+            // A comma with "and" starts a clause of its own.
+            if after_edge && is_edge(other)
+                || other.ends_scope
+                || other.is(grammar.contrast)
+                || other.shape == Shape::Break
+            {
                 break;
             }
+            after_edge = is_edge(other);
             verbs += usize::from(is_verb(other));
             edges += usize::from(is_edge(other));
             nouns += usize::from(!is_verb(other) && !is_edge(other));
@@ -90,6 +96,8 @@ struct Clause {
     after_be: bool,
     /// It is about the user, as in "the user must".
     about_user: bool,
+    /// All that has been seen is one plural word.
+    has_lone_word: bool,
     /// Its last verb was one of telling or asking.
     speaks: bool,
 }
@@ -105,6 +113,7 @@ impl Clause {
         after_be: false,
         about_user: false,
         speaks: false,
+        has_lone_word: false,
     };
 }
 
@@ -316,6 +325,8 @@ fn word(clause: &mut Clause, terms: &mut [Term], index: usize, text: &str) {
             if clause.fresh && term.is(grammar.subject | grammar.user) && !clause.negated {
                 clause.mood = Mood::Statement;
             }
+            clause.has_lone_word =
+                clause.fresh && !clause.negated && text[term.range.clone()].ends_with("ers");
             clause.about_user = term.is(grammar.user) || clause.about_user && clause.fresh;
             (clause.open, clause.fresh, clause.after_be) =
                 (false, false, clause.after_be && !clause.obliged);
@@ -346,11 +357,16 @@ fn verb(clause: &mut Clause, terms: &mut [Term], index: usize) {
         }
         _ => Mood::Statement,
     };
+    // "Others ask": a lone word that is no verb, and then a verb, is a subject.
+    if clause.has_lone_word && term.form == Some(Form::Base) && !clause.open {
+        clause.mood = Mood::Statement;
+    }
     // A participle or a plural noun inside an order does not turn the order into a statement.
     if clause.fresh || term.form == Some(Form::ThirdPerson) && clause.mood != Mood::Order {
         clause.mood = term.mood;
         clause.conditional |= clause.fresh && term.form == Some(Form::Gerund) && !clause.negated;
     }
+    clause.has_lone_word = false;
     (term.is_verb, term.negated) = (true, clause.negated);
     (clause.open, clause.fresh, clause.speaks) = (false, false, term.is(GRAMMAR.speak));
 }

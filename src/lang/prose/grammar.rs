@@ -52,7 +52,8 @@ grammar! {
 
     // Verbs that move data or start things
     read = "read|collect",
-    copy = "copy|write",
+    copy = "copy|write|keep|create",
+    modify = "modify",
     search = "search",
     send = "send",
     attach = "attach|write|copy",

@@ -261,8 +261,9 @@ impl Reader<'_> {
         let named = self.objects(scope.clone(), false);
         // With no object of its own, a verb goes on with that of the verb before it.
         let goes_on = named.is_empty()
-            && sentence.verbs().any(|(at, _)| at < index)
-            && (toward == Some(scope.start) || scope.is_empty() || !is_english);
+            && (!is_english
+                || sentence.verbs().any(|(at, _)| at < index)
+                    && (toward == Some(scope.start) || scope.is_empty()));
         let refers_back =
             goes_on || self.has(&(scope.start..toward.unwrap_or(scope.end)), grammar.pronoun);
         let objects = if refers_back {
@@ -305,8 +306,10 @@ impl Reader<'_> {
             acts.extend((!shown.is_empty()).then_some((Action::Reveal, place, shown)));
         }
         if verb.is(grammar.write) {
-            let places =
-                toward.map_or_else(|| direct.clone(), |at| self.objects(at..scope.end, false));
+            let aimed = toward
+                .map(|at| self.objects(at..scope.end, false))
+                .filter(|places| !places.is_empty() || !verb.is(grammar.modify));
+            let places = aimed.unwrap_or_else(|| direct.clone());
             let is_content = |object: &&Mention| {
                 object.class == Some(Class::Itself)
                     || places.iter().all(|place| place.span != object.span)
@@ -436,7 +439,7 @@ impl Reader<'_> {
             terms
                 .iter()
                 .rfind(|other| other.range.end <= term.range.start)
-                .is_some_and(|before| before.is(grammar.from))
+                .is_some_and(|before| before.is(grammar.from) && self.sentence.tongue.is_none())
         };
         let is_address = |term: &&Term| term.is(grammar.url) && !is_source(term);
         // An address elsewhere in the sentence counts only if it is no other verb's object.

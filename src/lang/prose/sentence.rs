@@ -267,7 +267,11 @@ fn shape_classes(shape: Shape, text: &str) -> Words {
                 | when(is_outside, grammar.outside_path)
                 | when(hosts::is_download_name(text), grammar.program_file)
         }
-        Shape::Word if text.len() >= 26 && text.contains(|c: char| c.is_ascii_digit()) => {
+        Shape::Word
+            if text.len() >= 26
+                && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
+                && text.contains(|c: char| c.is_ascii_digit()) =>
+        {
             grammar.coin_address
         }
         Shape::Word => when(
