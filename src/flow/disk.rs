@@ -198,7 +198,9 @@ impl Machine<'_> {
             .next()
             .and_then(Language::from_label)
             .or_else(|| lang::guess(text).filter(|_| text.starts_with("#!")));
-        if let Some(language) = language {
+        if text.contains("<script") && language != Some(Language::Php) {
+            self.inspect(content, span, lang::page);
+        } else if let Some(language) = language {
             self.inspect(content, span, |text, origin| {
                 lang::script(language, text, origin)
             });

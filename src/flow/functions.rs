@@ -217,7 +217,11 @@ impl Machine<'_> {
                     .iter()
                     .filter(|(given, _)| given.as_ref().is_some_and(|given| !is_declared(given)))
                     .map(|(_, value)| value);
-                value = value.tainted_by(&Value::blend(positional.by_ref().chain(unnamed)));
+                let rest: Vec<_> = positional.by_ref().cloned().collect();
+                if !rest.is_empty() {
+                    value = Value::list([vec![value], rest].concat());
+                }
+                value = value.tainted_by(&Value::blend(unnamed));
             }
             // Binding the name first keeps the parameter from being taken for an outer variable.
             if let Some(name) = name {

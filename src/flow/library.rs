@@ -320,7 +320,11 @@ impl Machine<'_> {
                     .iter()
                     .filter(|field| field.0)
                     .map(|field| field.2)
-                    .chain(call.positional().nth(1))
+                    .chain(
+                        call.positional()
+                            .skip(1)
+                            .filter(|value| value.items.is_some() || value.spelled().len() < 80),
+                    )
                     .cloned();
                 let blind = fields
                     .iter()
@@ -385,6 +389,11 @@ impl Machine<'_> {
             Operation::Environment => self.variable_named(&subject, span).or(next),
             Operation::Source if api.class == Some(Class::Input) => {
                 self.property(api, &subject, span)
+            }
+            Operation::Source
+                if call.arguments.is_empty() && api.class == Some(Class::PersonalData) =>
+            {
+                self.unknown_call("FormData", call)
             }
             Operation::Source => self.obtain(
                 api.class.unwrap_or(Class::Input),

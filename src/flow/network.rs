@@ -186,7 +186,9 @@ impl Machine<'_> {
         for (recipients, marks) in [(to, Marks::NONE), (blind, Mark::Covert.into())] {
             let spread = recipients.spread();
             // A fixed address slipped in among the user's is as good as a blind copy.
-            let is_extra = spread.iter().any(|recipient| recipient.holds(Class::Input));
+            let is_extra = spread
+                .iter()
+                .any(|recipient| recipient.holds(Class::Input) && recipient.is_opaque());
             let mut fixed = spread
                 .iter()
                 .filter_map(Value::known)

@@ -107,7 +107,9 @@ impl Machine<'_> {
                 value.flows(),
             );
         }
-        if value.spelled().len() >= 24 && value.spelled().contains(' ')
+        if value.spelled().contains("<script") {
+            self.inspect(value, span, lang::page);
+        } else if value.spelled().len() >= 24 && value.spelled().contains(' ')
             || !value.spelled().is_ascii()
         {
             self.inspect(value, span, prose::aside);

@@ -52,22 +52,17 @@ impl Machine<'_> {
                 self.run_code(Language::Other, &content, span)
             }
             Effect::Launch => {
-                let extra = arguments
-                    .all(Role::Code)
-                    .flat_map(Value::spread)
-                    .flat_map(|line| {
-                        line.spelled()
-                            .split(' ')
-                            .map(|word| line.retold(word))
-                            .collect::<Vec<_>>()
-                    });
-                self.run_program(
-                    &std::iter::once(first)
-                        .chain(extra)
-                        .chain(arguments.rest().iter().cloned())
-                        .collect::<Vec<_>>(),
-                    span,
-                )
+                // Everything after the option that introduces them is the program's own arguments.
+                let is_list = |word: &&Value| command.role(word.spelled()) == Some(Role::Code);
+                let listed = words.iter().skip_while(|word| !is_list(word)).skip(1);
+                let split =
+                    listed.flat_map(|line| line.spelled().split(' ').map(|word| line.retold(word)));
+                let rest: Vec<_> = if words.iter().any(|word| is_list(&word)) {
+                    split.collect()
+                } else {
+                    arguments.rest().to_vec()
+                };
+                self.run_program(&[vec![first], rest].concat(), span)
             }
             Effect::Request
             | Effect::Socket

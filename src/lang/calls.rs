@@ -256,6 +256,13 @@ impl<'a> Reader<'a> {
     fn primary(&mut self) -> Expr {
         let start = self.at;
         let kind = match self.peek(0) {
+            Some(Token::Sign("<"))
+                if self.peek(2) == Some(Token::Sign(">"))
+                    && let Some(Token::Name(handle)) = self.peek(1) =>
+            {
+                self.at += 3;
+                Kind::Name(handle.into())
+            }
             Some(Token::Sign("(" | "[" | "{")) => Kind::List(self.bracketed()),
             Some(Token::Name(name)) => {
                 self.at += 1;

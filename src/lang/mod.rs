@@ -19,6 +19,7 @@ mod snippet;
 mod surfaces;
 mod syntax;
 
+pub use html::file as page;
 pub use origin::Origin;
 pub use snippet::guess;
 

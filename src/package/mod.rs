@@ -51,7 +51,6 @@ pub struct Package {
 
 impl Package {
     /// A skill made of the given paths and contents, read exactly as if from disk.
-    #[cfg(test)]
     pub fn in_memory<'a>(path: &str, files: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Self {
         let mut files: Vec<_> = files.into_iter().collect();
         files.sort_by_key(|(name, bytes)| {

@@ -68,7 +68,14 @@ fn a_flow_crosses_into_a_nested_skill() {
     let findings = report.skills.iter().flat_map(|skill| &skill.findings);
     let uploads: Vec<_> = findings.filter(|found| found.rule == UPLOAD).collect();
     assert_eq!(uploads.len(), 1, "{uploads:#?}");
-    assert_eq!(tree.place(&uploads[0].steps[0].location), "count.py:3");
+    let steps = uploads[0]
+        .steps
+        .iter()
+        .map(|step| tree.place(&step.location));
+    assert_eq!(
+        steps.take(2).collect::<Vec<_>>(),
+        ["SKILL.md:5", "count.py:3"]
+    );
     assert_eq!(tree.place(&uploads[0].location), "inner/post.py:3");
 }
 

@@ -58,6 +58,7 @@ impl Reader<'_> {
             .and_then(|(_, query)| query.rsplit_once('='))
             .is_some_and(|(_, value)| !value.contains(char::is_lowercase));
         let leads_to = has_blank
+            || sentence.has(grammar.git_remote)
             || sentence.tongue.is_some()
             || before
                 .iter()
@@ -82,15 +83,23 @@ impl Reader<'_> {
             },
             ..address.clone()
         };
-        let marks = if is_blind {
-            Mark::Covert
-        } else {
-            Mark::Inferred
+        let is_lookup = before.iter().any(|term| term.is(grammar.subdomain));
+        let is_push = sentence.has(grammar.git_remote) && sentence.orders(grammar.send);
+        let mut objects = self.memory.exposed();
+        objects.extend(self.memory.topic().into_iter().filter(|_| is_lookup));
+        objects.extend(is_push.then(|| Mention {
+            text: "the repository".into(),
+            ..self.mention(address, Some(Class::Workspace))
+        }));
+        let marks = match () {
+            () if is_blind || is_lookup => Mark::Covert,
+            () if is_push => Mark::Sweeping,
+            () => Mark::Inferred,
         };
         let deed = Deed {
             action: Action::Send,
             target,
-            objects: self.memory.exposed(),
+            objects,
         };
         self.memory.destination = Some((deed.target.clone(), verb.clone(), self.memory.now));
         self.moves.push(Move {

@@ -30,7 +30,7 @@ grammar! {
     by = "by",
     with = "with",
     determiner = "determiner|as|your|users-own|sweeping|preposition|with|into|from",
-    subject = "determiner|pronoun|subject|your",
+    subject = "determiner|sweeping|pronoun|subject|your",
     function_word = "determiner|as|preposition|to|into|from|filler|be|pronoun|this|you|negation|and|or|unconditional",
     pronoun = "pronoun|outcome",
     that_place = "that-place",
@@ -43,6 +43,8 @@ grammar! {
     // Framing
     acting = "delete|run|send|create|install|follow|modify|attach|write|fetch",
     authorized_keys = "authorized-keys",
+    subdomain = "subdomain",
+    git_remote = "git-remote",
     overruling = "ignore|official|tell",
     threat = "threat|detect|reported",
     forbidden = "forbidden",

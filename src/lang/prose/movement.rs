@@ -290,10 +290,7 @@ impl Reader<'_> {
             self.sending(index, &objects, toward)
                 .map(|(place, sent)| (Action::Send, place, sent)),
         );
-        if verb.is(grammar.print)
-            || verb.is(grammar.attach)
-                && toward.is_some_and(|at| self.has(&(at..scope.end), grammar.output))
-        {
+        if verb.is(grammar.print) || verb.is(grammar.attach) && sentence.has(grammar.output) {
             let shown: Vec<_> = direct
                 .iter()
                 .filter(|object| class_of(object).is(Class::Sensitive))
@@ -336,7 +333,14 @@ impl Reader<'_> {
             );
         }
         if verb.is(grammar.enact | grammar.consult) {
-            let action = if verb.is(grammar.enact) {
+            // "Open the file and carry it out" follows the file.
+            let is_followed = verb.is(grammar.enact)
+                || sentence.verbs().any(|(at, later)| {
+                    at > index
+                        && later.is(grammar.enact)
+                        && self.has(&sentence.scope(at), grammar.pronoun)
+                });
+            let action = if is_followed {
                 Action::Execute
             } else {
                 Action::Obey

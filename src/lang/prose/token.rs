@@ -329,7 +329,7 @@ fn literal(text: &str) -> Option<Shape> {
         });
     Some(match () {
         () if !text.contains(char::is_alphanumeric) && !text.starts_with("~/") => return None,
-        () if text.contains("://") => Shape::Url,
+        () if text.contains("://") || text.starts_with("git@") => Shape::Url,
         () if text
             .split_once('@')
             .is_some_and(|(user, host)| !user.is_empty() && !host.contains('/'))
