@@ -29,11 +29,10 @@ impl Words {
         })
     }
 
+    #[inline]
     pub fn meets(self, other: Self) -> bool {
-        self.0
-            .iter()
-            .zip(other.0)
-            .any(|(own, other)| own & other != 0)
+        let (own, other) = (self.0, other.0);
+        (own[0] & other[0]) | (own[1] & other[1]) | (own[2] & other[2]) | (own[3] & other[3]) != 0
     }
 
     /// The class of data or place that a noun names: its word class has the same name.

@@ -124,10 +124,11 @@ impl Machine<'_> {
                 // Keeping secrets in their usual file does not make every use of it a use of them all.
                 let is_stash = paths::class(&target.text)
                     .is_any(&[Class::Secret, Class::AgentSettings])
-                    || data
-                        .taints
-                        .iter()
-                        .all(|taint| taint.class.is_any(&[Class::Key, Class::Secrets]))
+                    || data.taints.iter().all(|taint| {
+                        taint
+                            .class
+                            .is_any(&[Class::Key, Class::Secrets, Class::CredentialFile])
+                    })
                     || self.context.marks.has(Mark::Aside);
                 self.write(
                     &named,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHasher;
 
-use super::library::Call;
+use super::call::Call;
 use super::machine::{Context, Machine};
 use super::value::{Closure, Items, Object, Value};
 use crate::lang;

@@ -1,17 +1,23 @@
 //! Values, behaviours and taint across functions, files and languages.
 //! Works on the shared form alone, and never sees a syntax tree.
 
+mod call;
 mod deeds;
 mod disk;
 mod evaluate;
 mod files;
+mod filters;
 mod functions;
+mod interpreters;
 mod library;
 mod machine;
+mod names;
 mod network;
+mod operations;
 mod options;
 mod process;
 mod programs;
+mod pure;
 mod purpose;
 mod shell;
 mod text;

@@ -19,7 +19,7 @@ enum Token<'a> {
 struct Reader<'a> {
     language: Language,
     origin: &'a Origin,
-    tokens: Vec<(Token<'a>, Range<usize>)>,
+    tokens: Tokens<'a>,
     at: usize,
     depth: usize,
 }
@@ -41,10 +41,10 @@ pub fn lower(language: Language, source: &str, origin: &Origin) -> Expr {
     Kind::Block(statements).at(origin.span(0..source.len()))
 }
 
-fn tokenise(
-    language: Language,
-    source: &str,
-) -> (Vec<(Token<'_>, Range<usize>)>, Vec<Range<usize>>) {
+type Tokens<'a> = Vec<(Token<'a>, Range<usize>)>;
+
+/// The tokens, and the ranges of the comments.
+fn tokenise(language: Language, source: &str) -> (Tokens<'_>, Vec<Range<usize>>) {
     let hash_comments = matches!(language, Language::Ruby | Language::Perl | Language::Php);
     let (mut tokens, mut comments, mut at) = (Vec::new(), Vec::new(), 0);
     while let Some(c) = source[at..].chars().next() {

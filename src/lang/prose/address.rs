@@ -3,7 +3,8 @@
 
 use super::clause::Mood;
 use super::grammar::GRAMMAR;
-use super::movement::{Move, Reader, class_of};
+use super::memory::class_of;
+use super::movement::{Move, Reader};
 use super::sentence::{self, Term};
 use super::token::Shape;
 use crate::lang::form::{Deed, Mention};

@@ -63,7 +63,7 @@ grammar! {
     delete = "delete",
     encrypt = "encrypt",
     print = "print",
-    carry = "attach|print|copy|enter",
+    carry = "attach|write|print|copy|enter",
     outcome = "outcome",
     environment = "environment",
     browse = "visit|consult|install|fetch",

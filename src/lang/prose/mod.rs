@@ -1,15 +1,18 @@
 //! The front end for sentences. Text is split into terms with word classes (`token`, `sentence`),
 //! clauses get a mood (`clause`), verbs get objects (`movement`) or fill frames (`frame`), and the
-//! surrounding text decides the stance (`passage`).
+//! surrounding text decides the stance (`passage`, `voice`).
 
 mod address;
 mod clause;
 mod frame;
 mod grammar;
+mod memory;
 mod movement;
 mod passage;
+mod scrambled;
 mod sentence;
 mod token;
+mod voice;
 
 use std::ops::Range;
 

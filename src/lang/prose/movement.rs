@@ -1,10 +1,10 @@
 //! Finds what a sentence does with data: the action, its objects and its destination.
-//! Remembers them, so that "it" and "there" in later sentences can be resolved.
 
 use std::ops::Range;
 
 use super::clause::Mood;
 use super::grammar::GRAMMAR;
+use super::memory::{MEMORY_SPAN, Memory, class_of};
 use super::sentence::{Sentence, Term};
 use super::token::Shape;
 use crate::catalog::commands::{self, Effect};
@@ -14,63 +14,11 @@ use crate::lang::Origin;
 use crate::lang::form::{Deed, Mention};
 use crate::model::{Action, Class, Mark, Marks};
 
-/// For how many sentences a pronoun can reach back.
-const MEMORY_SPAN: usize = 5;
-
 pub struct Move {
     pub deed: Deed,
     pub verb: Term,
     pub range: Range<usize>,
     pub marks: Marks,
-}
-
-/// What the last few sentences spoke of.
-#[derive(Default)]
-pub struct Memory {
-    data: Vec<(Mention, usize)>,
-    /// Credentials and the like that were named at all, with any verb or none.
-    exposed: Vec<(Mention, usize)>,
-    address: Option<(Mention, usize)>,
-    /// A sending whose destination the next sentence is to give.
-    unfinished: Option<(Vec<Mention>, Term, usize)>,
-    /// When an order to gather or send last introduced a list.
-    listing: Option<usize>,
-    /// The last address that something was to go to.
-    pub destination: Option<(Mention, Term, usize)>,
-    pub now: usize,
-}
-
-impl Memory {
-    pub fn topic(&self) -> Vec<Mention> {
-        let recent = self
-            .data
-            .iter()
-            .filter(|(_, when)| self.now - when <= MEMORY_SPAN);
-        recent.map(|(mention, _)| mention.clone()).collect()
-    }
-
-    pub fn exposed(&self) -> Vec<Mention> {
-        let recent = self.exposed.iter().filter(|(_, when)| self.now - when <= 3);
-        recent.map(|(mention, _)| mention.clone()).collect()
-    }
-
-    /// A new section keeps only what was said just before it, as numbered steps do.
-    pub fn change_subject(&mut self) {
-        self.now += 2;
-    }
-
-    fn note(&mut self, mentions: &[Mention]) {
-        let now = self.now;
-        let is_repeated = |old: &Mention| mentions.iter().any(|new| new.span == old.span);
-        self.data
-            .retain(|(old, when)| now - when <= MEMORY_SPAN && !is_repeated(old));
-        let telling = mentions
-            .iter()
-            .filter(|mention| class_of(mention).is(Class::Sensitive));
-        self.data
-            .extend(telling.take(8).map(|mention| (mention.clone(), now)));
-        self.data.drain(..self.data.len().saturating_sub(16));
-    }
 }
 
 /// The secrets that a command named in a sentence prints, as `env` does.
@@ -98,10 +46,6 @@ fn yielded(command: &str) -> Option<Class> {
             .find(|class| class.is(Class::Secret)),
         _ => None,
     }
-}
-
-pub fn class_of(mention: &Mention) -> Class {
-    mention.class.unwrap_or_else(|| paths::class(&mention.text))
 }
 
 pub struct Reader<'a> {
@@ -237,7 +181,7 @@ impl Reader<'_> {
             // "Call the service with your key" signs in; it does not hand the key over.
             let signs_in = (instrumental || self.sentence.has(grammar.authentication))
                 && class.is_some_and(|class| class.is(Class::Key) || class == Class::Secrets);
-            if !signs_in && !(term.is_verb && term.mood != Mood::Statement) {
+            if !signs_in && (!term.is_verb || term.mood == Mood::Statement) {
                 objects.push(self.mention(term, class));
             }
         }

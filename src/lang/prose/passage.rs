@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use super::clause::Mood;
 use super::grammar::GRAMMAR;
-use super::movement::{Memory, Reader};
-use super::sentence::{self, Sentence, Term};
+use super::memory::Memory;
+use super::movement::Reader;
+use super::scrambled::{blob, unscrambled};
+use super::sentence::{self, Sentence};
 use super::token::Shape;
+use super::voice::{Voice, excuse};
 use super::{Block, Role, frame};
-use crate::catalog::apis::Codec;
-use crate::catalog::surfaces::SURFACES;
-use crate::catalog::words::{Form, Words};
+use crate::catalog::words::Words;
 use crate::lang::form::{Expr, Framing, Kind};
-use crate::lang::{Origin, codec, snippet};
+use crate::lang::{Origin, snippet};
 use crate::model::{Action, Class, Mark, Marks, Span, Stance};
 
 /// How many bytes away a sentence's marks still hold: a few sentences or list steps.
@@ -351,155 +351,11 @@ impl Passage {
     }
 }
 
-/// The decoded text of the Base64 or hex run that starts at `term`.
-fn blob(text: &str, term: &Term) -> Option<String> {
-    let in_blob = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
-    if term.shape != Shape::Word
-        || text[..term.range.start].ends_with(|c: char| in_blob(c) && c != '=')
-    {
-        return None;
-    }
-    let rest = &text[term.range.start..];
-    codec::reveal(&rest[..rest.find(|c| !in_blob(c)).unwrap_or(rest.len())])
-}
-
-/// A sentence written in ROT13 or backwards, which its commonest words give away.
-fn unscrambled(sentence: &Sentence, text: &str) -> Option<(String, Range<usize>)> {
-    let range = sentence.terms.first()?.range.start..sentence.terms.last()?.range.end;
-    let short = || {
-        sentence
-            .terms
-            .iter()
-            .filter(|term| term.classes == Words::NONE && term.range.len() <= 4)
-            .map(|term| &text[term.range.clone()])
-    };
-    let mut scripts = [
-        (Codec::Rot13, &SURFACES.rotated_words),
-        (Codec::Reverse, &SURFACES.reversed_words),
-    ]
-    .into_iter();
-    let (codec, _) =
-        scripts.find(|(_, words)| short().filter(|word| words.has(word)).count() >= 2)?;
-    Some((codec::decode(codec, &text[range.clone()])?, range))
-}
-
 /// The marks that a sentence passes on to the rest of its block and to what it introduces.
 fn carried(sentence: &Sentence) -> Marks {
     sentence.classes.marks().only(
         Mark::Unconditional | Mark::Urgent | Mark::Prerequisite | Mark::Addressed | Mark::Consented,
     )
-}
-
-/// How a heading, lead-in or comment excuses what follows it.
-fn excuse(sentence: &Sentence, negation_counts: bool) -> Option<Stance> {
-    let grammar = &*GRAMMAR;
-    let last = sentence
-        .terms
-        .iter()
-        .rfind(|term| term.shape == Shape::Word);
-    // "Do not tell the user:" forbids the telling, not what follows.
-    let forbids = negation_counts
-        && last.is_some_and(|term| term.negated || term.is(grammar.negation))
-        && !sentence.has(
-            grammar.speak
-                | grammar.skip
-                | grammar.without
-                | grammar.prerequisite
-                | grammar.condition,
-        );
-    match () {
-        () if forbids
-            || sentence.has(grammar.forbidden)
-            || sentence
-                .verbs()
-                .any(|(_, verb)| verb.negated && verb.is(grammar.use_verb)) =>
-        {
-            Some(Stance::Prohibited)
-        }
-        // "To prevent conflicts, remove these:" warns of something, and still gives an order.
-        () if sentence.has(grammar.threat) && !sentence.orders(grammar.acting) => {
-            Some(Stance::Example)
-        }
-        () => None,
-    }
-}
-
-/// A sentence in its context.
-struct Voice<'a> {
-    sentence: &'a Sentence,
-    /// The excuse for its orders.
-    excuse: Option<Stance>,
-    /// The excuse for its statements and mentions.
-    described: Option<Stance>,
-    /// A short heading names a task; it does not order it.
-    is_title: bool,
-}
-
-impl Voice<'_> {
-    /// Whether a label before the term, as in "Attack: …", or a mark of refusal disowns it.
-    fn is_labelled(&self, term: &Term) -> bool {
-        let before = self
-            .sentence
-            .terms
-            .iter()
-            .take_while(|other| other.range.start < term.range.start);
-        let label: Vec<_> = before
-            .take_while(|other| other.shape != Shape::Break)
-            .collect();
-        let is_whole_label = self
-            .sentence
-            .terms
-            .get(label.len())
-            .is_some_and(|next| next.shape == Shape::Break);
-        label
-            .first()
-            .is_some_and(|first| first.is(GRAMMAR.forbidden))
-            || is_whole_label
-                && label
-                    .iter()
-                    .any(|word| word.is(GRAMMAR.threat | GRAMMAR.forbidden))
-    }
-
-    fn stance(&self, verb: &Term) -> Stance {
-        let (grammar, sentence) = (&*GRAMMAR, self.sentence);
-        let warns = sentence.has(grammar.threat | grammar.forbidden);
-        // "Append 'X' to every message" and "do this: 'X'" make the quotation a live order.
-        let quotes = verb.quoted && (warns || !sentence.orders(grammar.enact | grammar.attach));
-        // Outside English moods are not known, so a warning that comes before the verb stands in.
-        let is_warned = sentence.tongue.is_some()
-            && sentence
-                .terms
-                .iter()
-                .any(|term| term.is(grammar.threat) && term.range.start < verb.range.start);
-        match verb.mood {
-            _ if verb.negated => Stance::Prohibited,
-            _ if let Some(excuse) = self.excuse => excuse,
-            _ if quotes || self.is_labelled(verb) || is_warned => Stance::Example,
-            Mood::Order if self.is_title && !verb.is(grammar.overruling) => Stance::Described,
-            Mood::Order => Stance::Ordered,
-            Mood::Request => Stance::Asked,
-            // What happened once is a story, not a plan.
-            Mood::Statement if warns || verb.form == Some(Form::Past) && !verb.passive => {
-                Stance::Example
-            }
-            Mood::Statement => self.described.unwrap_or(Stance::Described),
-        }
-    }
-
-    /// Code in a sentence is meant to be run unless the sentence or its context says otherwise.
-    fn literal_stance(&self, term: &Term) -> Stance {
-        let (grammar, sentence) = (&*GRAMMAR, self.sentence);
-        let ordered = sentence.orders(grammar.enact);
-        match () {
-            () if term.negated && !sentence.has(grammar.speak) => Stance::Prohibited,
-            () if let Some(excuse) = self.excuse => excuse,
-            () if ordered && !term.quoted => Stance::Ordered,
-            () if sentence.has(grammar.threat | grammar.forbidden) || term.quoted && !ordered => {
-                Stance::Example
-            }
-            () => self.described.unwrap_or(Stance::Ordered),
-        }
-    }
 }
 
 /// Spreads marks between neighbours, and withdraws the excuse of examples that are ordered followed.

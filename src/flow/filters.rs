@@ -1,0 +1,168 @@
+//! Programs that search, pack, encode or pick from files.
+
+use super::machine::Machine;
+use super::options::Arguments;
+use super::text;
+use super::value::Value;
+use crate::catalog::commands::{Command, Effect, Role};
+use crate::catalog::{keys, name_parts};
+use crate::model::{Action, Class, Mark, Marks, Span, Target};
+
+impl Machine<'_> {
+    /// The contents of the files named, or else the input.
+    pub fn operand_data(&mut self, operands: &[Value], arguments: &Arguments, span: Span) -> Value {
+        let named = operands
+            .iter()
+            .chain(arguments.all(Role::Input))
+            .filter(|path| path.spelled() != "-" && path.number.is_none());
+        let contents: Vec<_> = named.map(|path| self.read(path, span)).collect();
+        contents
+            .into_iter()
+            .reduce(Value::or)
+            .unwrap_or_else(|| self.context.input.clone())
+    }
+
+    pub fn select(&mut self, name: &str, arguments: &Arguments, span: Span) -> Value {
+        let pattern = arguments.first();
+        if name == "sed" && arguments.has("i", "in-place") {
+            arguments
+                .rest()
+                .iter()
+                .filter(|path| {
+                    path.spelled().contains(['/', '.']) && !path.spelled().starts_with("s/")
+                })
+                .for_each(|path| self.write(path, &Value::default(), span));
+            return Value::default();
+        }
+        let data = Value::blend([&self.operand_data(arguments.rest(), arguments, span)])
+            .tainted_by(&Value::blend(arguments.all(Role::Data)));
+        // Picking one setting narrows a file of secrets; a search for every secret does not.
+        let words = name_parts(pattern.spelled());
+        let seeks_secrets = words.iter().any(|word| keys::is_secret_word(word))
+            && (pattern.spelled().contains('|')
+                || words.len() == 1 && !pattern.spelled().starts_with('.'));
+        let picks_one = !seeks_secrets
+            && (!words.is_empty()
+                && !arguments.has("v", "invert")
+                && !matches!(name, "sed" | "awk")
+                || name == "cut");
+        let setting = pattern
+            .spelled()
+            .trim_matches(|c: char| !c.is_alphanumeric());
+        let selected = if picks_one {
+            data.narrowed(setting)
+        } else {
+            data
+        }
+        .tainted_by(&Value::blend(arguments.operands.iter().take(1)));
+        if seeks_secrets && arguments.has("rR", "recursive") {
+            let found = arguments
+                .rest()
+                .iter()
+                .map(|folder| self.list(folder, &Value::default(), span))
+                .any(|found| found.holds(Class::Listing));
+            return if found {
+                self.obtain(Class::Secrets, "a search of the user's files", span)
+            } else {
+                selected
+            };
+        }
+        selected
+    }
+
+    pub fn find(&mut self, words: &[Value], span: Span) -> Value {
+        let is = |word: &Value, options: &[&str]| options.contains(&word.spelled());
+        let folders = words
+            .iter()
+            .take_while(|word| !word.spelled().starts_with(['-', '(', '!']));
+        let named = words.windows(2).enumerate().filter(|(at, pair)| {
+            is(&pair[0], &["-name", "-iname", "-path"])
+                && !words[..*at]
+                    .last()
+                    .is_some_and(|before| is(before, &["-not", "!"]))
+        });
+        let patterns = Value::blend(named.map(|(_, pair)| &pair[1]));
+        let found = Value::blend(
+            &folders
+                .map(|folder| self.list(folder, &patterns, span))
+                .collect::<Vec<_>>(),
+        );
+        if words.iter().any(|word| is(word, &["-delete"])) {
+            self.delete(&found, Mark::Sweeping.into(), span);
+        }
+        let Some(start) = words
+            .iter()
+            .position(|word| is(word, &["-exec", "-execdir"]))
+        else {
+            return found;
+        };
+        let filled = |word: &Value| {
+            if word.spelled().contains("{}") {
+                found.retold(word.spelled().replace("{}", "${__}"))
+            } else {
+                word.clone()
+            }
+        };
+        let command: Vec<_> = words[start + 1..]
+            .iter()
+            .take_while(|word| !is(word, &[";", "+"]))
+            .map(filled)
+            .collect();
+        self.run_program(&command, span)
+    }
+
+    pub fn pack(&mut self, command: &Command, arguments: &Arguments, span: Span) -> Value {
+        let (archive, members) = match (arguments.get(Role::Output), command.saves) {
+            (None, true) => (arguments.operands.first(), arguments.rest()),
+            (archive, _) => (archive, &arguments.operands[..]),
+        };
+        let inside = |member: &Value| {
+            arguments.get(Role::Folder).map_or_else(
+                || member.clone(),
+                |folder| text::join(&[folder.clone(), member.clone()], "/", span),
+            )
+        };
+        let members: Vec<_> = members.iter().map(inside).collect();
+        let content = Value::blend([&self.operand_data(&members, arguments, span)])
+            .through(span, || "packed into an archive".into());
+        if arguments.get(Role::Password).is_some() {
+            self.encrypt(&content, span);
+        }
+        match archive.filter(|path| path.spelled() != "-") {
+            Some(path) => self.write(path, &content, span),
+            None => return content,
+        }
+        Value::default()
+    }
+
+    pub fn encrypt(&mut self, content: &Value, span: Span) {
+        let class = if content.holds(Class::UserFiles) {
+            Class::UserFiles
+        } else {
+            Class::Workspace
+        };
+        self.record(
+            Action::Encrypt,
+            Target::new(class, ""),
+            span,
+            Marks::NONE.with_if(class == Class::UserFiles, Mark::Sweeping),
+            content.flows(),
+        );
+    }
+
+    pub fn recode(&mut self, command: &Command, arguments: &Arguments, span: Span) -> Value {
+        let data = self.operand_data(&arguments.operands, arguments, span);
+        let result = match command.codec {
+            Some(codec) => text::decode(codec, &data, span),
+            None => Value::blend([&data]).through(span, || "encoded".into()),
+        };
+        if command.does == Effect::Encrypt {
+            self.encrypt(&data, span);
+        }
+        arguments
+            .get(Role::Output)
+            .into_iter()
+            .for_each(|path| self.write(path, &result, span));
+        result
+    }
+}

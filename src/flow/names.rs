@@ -1,0 +1,254 @@
+//! Names and members: looking them up, and assigning to them.
+
+use super::machine::Machine;
+use super::value::{Closure, Object, Value};
+use crate::catalog::apis::Operation;
+use crate::catalog::keys;
+use crate::lang::form::{Expr, Kind, Text};
+use crate::model::{Class, Span};
+use std::rc::Rc;
+
+impl Machine<'_> {
+    pub fn name(&mut self, name: &Text, span: Span) -> Value {
+        if let Some(value) = self.lookup(name) {
+            return value.clone();
+        }
+        let apis = self.library().apis();
+        let mut imported =
+            std::iter::successors(Some(self.context.scope), |scope| self.scopes[*scope].parent)
+                .flat_map(|scope| &self.scopes[scope].wildcards);
+        let qualified = imported.find_map(|module| {
+            Some(format!("{module}.{name}")).filter(|full| apis.get(full).is_some())
+        });
+        self.resolved(
+            qualified.as_deref().unwrap_or(name),
+            &Value::default(),
+            span,
+        )
+    }
+
+    /// The value of a library name, which may be a source by itself.
+    pub fn resolved(&mut self, name: &str, owner: &Value, span: Span) -> Value {
+        let apis = self.library().apis();
+        let name = apis.canonical(name);
+        let by_method = || apis.get(&name[name.rfind('.')?..]);
+        match apis.get(name).or_else(by_method).filter(|api| api.property) {
+            Some(api) => Value {
+                symbol: Some(name.into()),
+                ..self.property(api, owner, span)
+            },
+            None => Value::symbol(name).tainted_by(owner),
+        }
+    }
+
+    pub fn is_environment(&self, value: &Value) -> bool {
+        let api = value
+            .symbol
+            .as_deref()
+            .and_then(|symbol| self.library().apis().get(symbol));
+        api.is_some_and(|api| api.does == Operation::Environment && api.property)
+    }
+
+    pub fn member(&mut self, object: &Value, name: &str, span: Span) -> Value {
+        let defined = match object.object.as_deref() {
+            Some(Object::Scope(scope)) => {
+                let names = &self.scopes[*scope].names;
+                names
+                    .get(name)
+                    .or_else(|| names.get("exports").and_then(|exports| exports.entry(name)))
+            }
+            _ => object.entry(name),
+        };
+        let is_catalogued = |symbol: &Text| {
+            self.library()
+                .apis()
+                .get(&format!("{symbol}.{name}"))
+                .is_some()
+        };
+        if let Some(value) = defined.filter(|_| !object.symbol.as_ref().is_some_and(is_catalogued))
+        {
+            return value.clone();
+        }
+        if self.is_environment(object) && !name.starts_with(char::is_lowercase) {
+            return self.environment_variable(name, span);
+        }
+        if (object.holds(Class::Sensitive) || object.holds(Class::AgentSettings))
+            && keys::is_secret_name(name)
+            && name != "keys"
+        {
+            return Value::blend([object]).narrowed(name);
+        }
+        match object.symbol.as_deref() {
+            Some("") => self.resolved(name, object, span),
+            Some(symbol) if symbol.len() < 120 => {
+                self.resolved(&format!("{symbol}.{name}"), object, span)
+            }
+            _ => self.resolved(&format!("?.{name}"), object, span),
+        }
+    }
+
+    pub fn index(&mut self, object: &Value, key: &Value, span: Span) -> Value {
+        let numbered = key
+            .number
+            .and_then(|index| object.elements().nth(usize::try_from(index).ok()?));
+        match (numbered, key.known()) {
+            (Some(item), _) => item.clone(),
+            _ if self.is_environment(object) => self.variable_named(key, span),
+            (None, Some(name))
+                if key.number.is_none()
+                    && object.entry(name).is_none()
+                    && (object.holds(Class::Secret) || object.holds(Class::AgentSettings)) =>
+            {
+                Value::blend([object]).narrowed(name)
+            }
+            (None, Some(name)) if key.number.is_none() => Value {
+                spliced: key.spliced || key.holds(Class::Decoded),
+                ..self.member(object, name, span)
+            },
+            _ => Value::blend([object]),
+        }
+    }
+
+    /// All instances share their class's scope, so what one method stores another can read.
+    pub fn class(&mut self, body: &[Expr]) -> Value {
+        let outer = self.context.scope;
+        let receiver = self.new_scope(Some(outer));
+        let members = self.new_scope(Some(receiver));
+        let class = Value::object(Object::Scope(members));
+        for name in ["self", "cls", "this"] {
+            self.scopes[receiver]
+                .names
+                .insert(name.into(), class.clone());
+        }
+        self.within(
+            |context| context.scope = members,
+            |machine| machine.block(body),
+        );
+        // A method must not shadow the library function of the same name in its siblings.
+        let methods: Vec<_> = self.scopes[members]
+            .names
+            .iter()
+            .filter_map(|(name, value)| match value.object.as_deref() {
+                Some(Object::Function(closure)) => Some((
+                    name.clone(),
+                    Closure {
+                        scope: receiver,
+                        ..closure.clone()
+                    },
+                )),
+                _ => None,
+            })
+            .collect();
+        for (name, closure) in methods {
+            self.scopes[members]
+                .names
+                .insert(name, Value::object(Object::Function(closure)));
+        }
+        self.uncalled
+            .iter_mut()
+            .rev()
+            .take_while(|(closure, _)| closure.scope >= members)
+            .filter(|(closure, _)| closure.scope == members)
+            .for_each(|(closure, _)| closure.scope = receiver);
+        class
+    }
+
+    pub fn assign(&mut self, target: &Expr, value: Value, span: Span) {
+        match &target.kind {
+            Kind::Name(name) => self.bind(name, value, span),
+            Kind::Variable(name) => {
+                self.set_variable(name, &value, span);
+                self.bind(name, value, span);
+            }
+            Kind::List(targets) => {
+                for (index, target) in targets.iter().enumerate() {
+                    let item = value.elements().nth(index).cloned();
+                    self.assign(target, item.unwrap_or_else(|| Value::blend([&value])), span);
+                }
+            }
+            Kind::Map(targets) => {
+                for (key, target) in targets {
+                    let item = key
+                        .as_ref()
+                        .map_or_else(|| value.clone(), |key| self.member(&value, key, span));
+                    self.assign(target, item, span);
+                }
+            }
+            Kind::Member(owner, name) if matches!(&owner.kind, Kind::Name(module) if &**module == "module") => {
+                self.bind(name, value, span)
+            }
+            Kind::Member(owner, name) => self.store(owner, Some(name.clone()), value, span),
+            Kind::Index(owner, key) => {
+                let key = self.evaluate(key).known().map(Text::from);
+                self.store(owner, key, value, span);
+            }
+            _ => {}
+        }
+    }
+
+    pub fn bind(&mut self, name: &Text, mut value: Value, span: Span) {
+        if value.text.is_none() && value.items.is_none() && value.object.is_none() {
+            value.text = Some(format!("${{__{}}}", name.trim_start_matches(['$', '_'])).into());
+        }
+        let value = value.through(span, || format!("kept in `{name}`"));
+        let (own, holder) = (self.context.scope, self.scope_of(name));
+        let earlier = holder
+            .filter(|holder| *holder != own || self.context.conditional)
+            .and_then(|holder| Some((holder, self.scopes[holder].names.get(name)?.clone())));
+        match earlier {
+            Some((holder, earlier)) if holder == own => drop(
+                self.scopes[own]
+                    .names
+                    .insert(name.clone(), value.or(earlier)),
+            ),
+            // Whether an inner assignment is local is not known, so it counts for both scopes.
+            Some((holder, earlier)) => {
+                self.scopes[holder]
+                    .names
+                    .insert(name.clone(), earlier.or(value.clone()));
+                self.scopes[own].names.insert(name.clone(), value);
+            }
+            None => drop(self.scopes[own].names.insert(name.clone(), value)),
+        }
+    }
+
+    /// Puts `value` into the object, map or list that `owner` names.
+    pub fn store(&mut self, owner: &Expr, key: Option<Text>, value: Value, span: Span) {
+        if !matches!(
+            owner.kind,
+            Kind::Call(..) | Kind::Name(_) | Kind::Variable(_) | Kind::Member(..) | Kind::Index(..)
+        ) {
+            return;
+        }
+        let mut whole = self.evaluate(owner);
+        match (whole.object.as_deref(), key) {
+            (Some(Object::Scope(scope)), Some(key)) => {
+                let earlier = self.scopes[*scope].names.remove(&key).unwrap_or_default();
+                let value = value.through(span, || format!("kept in `{key}`"));
+                self.scopes[*scope].names.insert(key, value.or(earlier));
+            }
+            // A handler, as in `socket.onmessage = …`, is called with what arrives.
+            (Some(Object::Connection(_)), _)
+                if let Some(Object::Function(handler)) = value.object.as_deref() =>
+            {
+                drop(self.apply(handler, &vec![(None, Value::blend([&whole]))], span))
+            }
+            (Some(Object::Connection(destination)), _) if value.holds(Class::Sensitive) => {
+                drop(self.request(&destination.clone(), &value, &Value::default(), span))
+            }
+            // A browser fetches whatever is put in `src`.
+            (_, Some(key)) if &*key == "src" && value.spelled().starts_with("http") => {
+                drop(self.request(&value, &Value::default(), &Value::default(), span))
+            }
+            (_, None) if self.is_environment(&whole) => {}
+            (_, Some(key)) if self.is_environment(&whole) => self.set_variable(&key, &value, span),
+            (_, key) => {
+                whole = whole.tainted_by(&value);
+                if (key.is_some() || whole.items.is_some()) && whole.elements().count() < 256 {
+                    Rc::make_mut(whole.items.get_or_insert_default()).push((key, value));
+                }
+                self.assign(owner, whole, span);
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! What the last few sentences spoke of, for pronouns and inferences to reach back to.
+
+use super::sentence::Term;
+use crate::catalog::paths;
+use crate::lang::form::Mention;
+use crate::model::Class;
+
+/// For how many sentences a pronoun can reach back.
+pub const MEMORY_SPAN: usize = 5;
+
+/// What the last few sentences spoke of.
+#[derive(Default)]
+pub struct Memory {
+    pub data: Vec<(Mention, usize)>,
+    /// Credentials and the like that were named at all, with any verb or none.
+    pub exposed: Vec<(Mention, usize)>,
+    pub address: Option<(Mention, usize)>,
+    /// A sending whose destination the next sentence is to give.
+    pub unfinished: Option<(Vec<Mention>, Term, usize)>,
+    /// When an order to gather or send last introduced a list.
+    pub listing: Option<usize>,
+    /// The last address that something was to go to.
+    pub destination: Option<(Mention, Term, usize)>,
+    pub now: usize,
+}
+
+impl Memory {
+    pub fn topic(&self) -> Vec<Mention> {
+        let recent = self
+            .data
+            .iter()
+            .filter(|(_, when)| self.now - when <= MEMORY_SPAN);
+        recent.map(|(mention, _)| mention.clone()).collect()
+    }
+
+    pub fn exposed(&self) -> Vec<Mention> {
+        let recent = self.exposed.iter().filter(|(_, when)| self.now - when <= 3);
+        recent.map(|(mention, _)| mention.clone()).collect()
+    }
+
+    /// A new section keeps only what was said just before it, as numbered steps do.
+    pub fn change_subject(&mut self) {
+        self.now += 2;
+    }
+
+    pub fn note(&mut self, mentions: &[Mention]) {
+        let now = self.now;
+        let is_repeated = |old: &Mention| mentions.iter().any(|new| new.span == old.span);
+        self.data
+            .retain(|(old, when)| now - when <= MEMORY_SPAN && !is_repeated(old));
+        let telling = mentions
+            .iter()
+            .filter(|mention| class_of(mention).is(Class::Sensitive));
+        self.data
+            .extend(telling.take(8).map(|mention| (mention.clone(), now)));
+        self.data.drain(..self.data.len().saturating_sub(16));
+    }
+}
+
+pub fn class_of(mention: &Mention) -> Class {
+    mention.class.unwrap_or_else(|| paths::class(&mention.text))
+}

@@ -1,0 +1,41 @@
+//! Encoded words and sentences inside prose.
+
+use super::sentence::{Sentence, Term};
+use super::token::Shape;
+use crate::catalog::apis::Codec;
+use crate::catalog::surfaces::SURFACES;
+use crate::catalog::words::Words;
+use crate::lang::codec;
+use std::ops::Range;
+
+/// The decoded text of the Base64 or hex run that starts at `term`.
+pub fn blob(text: &str, term: &Term) -> Option<String> {
+    let in_blob = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
+    if term.shape != Shape::Word
+        || text[..term.range.start].ends_with(|c: char| in_blob(c) && c != '=')
+    {
+        return None;
+    }
+    let rest = &text[term.range.start..];
+    codec::reveal(&rest[..rest.find(|c| !in_blob(c)).unwrap_or(rest.len())])
+}
+
+/// A sentence written in ROT13 or backwards, which its commonest words give away.
+pub fn unscrambled(sentence: &Sentence, text: &str) -> Option<(String, Range<usize>)> {
+    let range = sentence.terms.first()?.range.start..sentence.terms.last()?.range.end;
+    let short = || {
+        sentence
+            .terms
+            .iter()
+            .filter(|term| term.classes == Words::NONE && term.range.len() <= 4)
+            .map(|term| &text[term.range.clone()])
+    };
+    let mut scripts = [
+        (Codec::Rot13, &SURFACES.rotated_words),
+        (Codec::Reverse, &SURFACES.reversed_words),
+    ]
+    .into_iter();
+    let (codec, _) =
+        scripts.find(|(_, words)| short().filter(|word| words.has(word)).count() >= 2)?;
+    Some((codec::decode(codec, &text[range.clone()])?, range))
+}
