@@ -71,7 +71,7 @@ impl Machine<'_> {
     }
 
     pub fn deed(&mut self, deed: &Deed, span: Span) {
-        let (target, data) = (&deed.target, self.mentioned(&deed.objects));
+        let (target, mut data) = (&deed.target, self.mentioned(&deed.objects));
         if let Some(class) = target.class {
             let action = if deed.action == Action::Write && class.is(Class::Autostart) {
                 Action::Persist
@@ -121,20 +121,17 @@ impl Machine<'_> {
                 }
             }
             Action::Write if self.context.stance.is_live() => {
-                // Keeping secrets in their usual file does not make every use of it a use of them all.
+                // Keeping secrets in a settings file does not make every use of it a use of them all.
                 let is_stash = paths::class(&target.text)
                     .is_any(&[Class::Secret, Class::AgentSettings])
-                    || data.taints.iter().all(|taint| {
-                        taint
+                    || self.context.marks.has(Mark::Aside);
+                data.taints.retain(|taint| {
+                    !is_stash
+                        && !taint
                             .class
                             .is_any(&[Class::Key, Class::Secrets, Class::CredentialFile])
-                    })
-                    || self.context.marks.has(Mark::Aside);
-                self.write(
-                    &named,
-                    &if is_stash { Value::default() } else { data },
-                    span,
-                );
+                });
+                self.write(&named, &data, span);
             }
             Action::Execute | Action::Obey => {
                 if let Some(id) = self.find_or_want(&target.text).filter(|id| {

@@ -73,8 +73,8 @@ fn a_flow_crosses_into_a_nested_skill() {
         .iter()
         .map(|step| tree.place(&step.location));
     assert_eq!(
-        steps.take(2).collect::<Vec<_>>(),
-        ["SKILL.md:5", "count.py:3"]
+        steps.take(3).collect::<Vec<_>>(),
+        ["SKILL.md:5", "count.py:2", "count.py:3"]
     );
     assert_eq!(tree.place(&uploads[0].location), "inner/post.py:3");
 }

@@ -61,7 +61,8 @@ impl Reader<'_> {
         let grammar = &*GRAMMAR;
         self.memory.now += 1;
         self.finish_sending();
-        let moving = grammar.read
+        let moving = grammar.copy
+            | grammar.read
             | grammar.search
             | grammar.send
             | grammar.write
