@@ -17,6 +17,7 @@ mod flow;
 mod lang;
 mod model;
 mod package;
+mod policy;
 mod report;
 mod rules;
 mod scan;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::words::spelled_enum;
-use super::{Confidence, Severity, Stance, Verdict};
+use super::{Confidence, Identity, Novelty, Severity, Stance, Suppression, Verdict};
 
 spelled_enum! {
     /// SkillScan's four categories. A rule's id starts with its category.
@@ -46,12 +46,30 @@ pub struct Finding {
     pub decoded: Option<String>,
     /// Identifies the finding within its package. It survives line shifts and reformatting.
     pub fingerprint: String,
+    pub(crate) identity: Identity,
+    pub(crate) ruling: Ruling,
+}
+
+/// What policy and comparison made of a finding.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+pub(crate) struct Ruling {
+    /// The verdict that policy gives its rule.
+    pub level: Option<Verdict>,
+    pub suppression: Option<Suppression>,
+    pub novelty: Option<Novelty>,
 }
 
 impl Finding {
     /// The verdict that this finding alone justifies. `Pass` makes it a note.
     pub fn verdict(&self) -> Verdict {
-        Verdict::of(self.severity, self.confidence)
+        self.ruling
+            .level
+            .unwrap_or(Verdict::of(self.severity, self.confidence))
+    }
+
+    /// Orders findings from the mildest to the worst.
+    pub(crate) fn strength(&self) -> (Verdict, Severity, Confidence) {
+        (self.verdict(), self.severity, self.confidence)
     }
 }
 

@@ -44,3 +44,10 @@ pub const MAX_EVALUATION_DEPTH: usize = 8000;
 pub const STACK_BYTES: usize = 256 << 20;
 /// How many times a package is analysed again after it reached files outside its folder.
 pub const MAX_REACH_ROUNDS: usize = 8;
+/// Takes the place of `MAX_REPEATS` when findings are compared or suppressed, so that old ones
+/// cannot crowd out a new one. Reaching it is a gap.
+pub const MAX_COMPARED_REPEATS: usize = 2000;
+/// The most bytes hashed for one package's files that are too large to inspect.
+pub const MAX_HASHED_BYTES: u64 = 1 << 30;
+/// With more packages than this, an unchanged one is analysed only if it names a changed file.
+pub const MAX_RECHECKED_PACKAGES: usize = 64;

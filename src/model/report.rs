@@ -1,7 +1,10 @@
 //! The result of a scan.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use super::words::spelled_enum;
-use super::{Finding, Verdict};
+use super::{Change, Comparison, Finding, PolicyUse, Trust, Verdict};
 
 /// Every package found under the scanned paths.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
@@ -13,9 +16,18 @@ pub struct Report {
     pub excluded: Vec<Exclusion>,
     /// What could not be read outside any package, and so may hide one.
     pub gaps: Vec<Gap>,
+    pub(crate) policy: PolicyUse,
+    /// Present when only what changed is judged.
+    pub(crate) comparison: Option<Comparison>,
 }
 
 impl Report {
+    /// The worst verdict of any package.
+    pub fn verdict(&self) -> Verdict {
+        let verdicts = self.skills.iter().map(|skill| skill.verdict);
+        verdicts.max().unwrap_or(Verdict::Pass)
+    }
+
     /// Whether everything was inspected.
     pub fn is_complete(&self) -> bool {
         self.gaps.is_empty() && self.skills.iter().all(|skill| skill.complete)
@@ -52,6 +64,66 @@ pub struct Skill {
     pub repeats_omitted: usize,
     /// Why it is incomplete.
     pub gaps: Vec<Gap>,
+    pub(crate) ledger: Ledger,
+}
+
+impl Skill {
+    /// The digest of one of its files, named as in a finding or gap.
+    pub(crate) fn digest_of(&self, file: &str) -> Option<&str> {
+        self.ledger.files.get(file)?.digest.as_deref()
+    }
+
+    /// Its own digest, provided that every byte of it went into that.
+    pub(crate) fn whole_digest(&self) -> Option<&str> {
+        let is_whole = self.ledger.files.values().all(|file| file.digest.is_some());
+        (is_whole && !self.digest.is_empty()).then_some(&self.digest)
+    }
+
+    /// The digest by which policy can accept a gap.
+    pub(crate) fn digest_for(&self, gap: &Gap) -> Option<&str> {
+        self.digest_of(&gap.file).or_else(|| self.whole_digest())
+    }
+
+    /// Brings `verdict` and `complete` in line with the findings and gaps that count.
+    pub(crate) fn settle(&mut self) {
+        self.findings
+            .sort_by_key(|finding| std::cmp::Reverse(finding.strength()));
+        self.gaps.sort();
+        self.complete = self.gaps.is_empty();
+        let floor = if self.complete {
+            Verdict::Pass
+        } else {
+            Verdict::Review
+        };
+        self.verdict = self
+            .findings
+            .iter()
+            .map(Finding::verdict)
+            .fold(floor, Verdict::max);
+    }
+}
+
+/// What policy and comparison need to know of a package, and what they made of it.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+pub(crate) struct Ledger {
+    /// Its folder: absolute, and free of links.
+    pub location: PathBuf,
+    /// Every real entry, by its name in findings and gaps.
+    pub files: BTreeMap<String, FileRecord>,
+    /// The findings that do not count: suppressed, or there before the change.
+    pub set_aside: Vec<Finding>,
+    /// The gaps that do not count: accepted, or there before the change.
+    pub excused_gaps: Vec<Gap>,
+    pub trust: Trust,
+    pub change: Option<Change>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct FileRecord {
+    /// Relative to the package's folder.
+    pub path: String,
+    /// Absent when not all of it could be hashed.
+    pub digest: Option<String>,
 }
 
 spelled_enum! {
@@ -85,6 +157,7 @@ spelled_enum! {
 spelled_enum! {
     /// The sections of a capability profile.
     #[non_exhaustive]
+    #[derive(schemars::JsonSchema)]
     pub enum CapabilityKind {
         /// A destination that it sends to or fetches from.
         Network = "network",
@@ -117,6 +190,31 @@ pub struct Capability {
     pub file: String,
     /// The line.
     pub line: usize,
+}
+
+impl Capability {
+    /// The words that go before its target, as in "sends to".
+    pub(crate) fn verb(&self) -> &'static str {
+        match (self.action, self.class) {
+            ("grant", "hook") => "has the hook",
+            ("grant", "server") => "starts the tool server",
+            ("grant", "world-writable") => "lets everyone write",
+            ("grant", _) => "grants",
+            ("send", _) => "sends to",
+            ("fetch", _) => "fetches from",
+            ("listen", _) => "listens on",
+            ("redirect", _) => "redirects traffic to",
+            ("read", _) => "reads",
+            ("list", _) => "lists",
+            ("write", _) => "writes",
+            ("delete", _) => "deletes",
+            ("encrypt", _) => "encrypts",
+            ("persist", _) => "persists through",
+            ("execute", _) => "runs",
+            ("install", _) => "installs",
+            _ => "uses",
+        }
+    }
 }
 
 /// Content that was left uninspected.

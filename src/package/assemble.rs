@@ -35,6 +35,7 @@ impl Package {
             digest: String::new(),
             budget,
             hashes: BTreeMap::new(),
+            unhashed: Default::default(),
         };
         let aliases = aliases(&items);
         for item in items {
@@ -63,6 +64,9 @@ impl Package {
 
     fn add(&mut self, item: Item, alias: Option<&str>) {
         self.hashes.insert(item.name.clone(), hash(&item.content));
+        if matches!(item.content, Content::Unread(_)) {
+            self.unhashed.insert(item.name.clone());
+        }
         let shown = paths::join(&self.path, &item.name);
         let mut reader = Reader {
             path: &item.name,
@@ -136,7 +140,7 @@ impl Package {
         })
     }
 
-    fn update_digest(&mut self) {
+    pub(super) fn update_digest(&mut self) {
         let mut hasher = blake3::Hasher::new();
         for (path, hash) in &self.hashes {
             hasher
@@ -167,9 +171,15 @@ fn aliases(items: &[Item]) -> FxHashMap<String, String> {
 /// The tag keeps a link from hashing as a file that holds its target.
 fn hash(content: &Content) -> blake3::Hash {
     let (tag, bytes) = match content {
-        Content::Bytes(bytes) => (b"f", bytes.as_slice()),
+        Content::Bytes(bytes) => return file_hasher().update(bytes).finalize(),
         Content::Link { target, .. } => (b"l", target.as_bytes()),
         Content::Sealed { .. } | Content::Unread(_) => (b"u", &[][..]),
     };
     blake3::Hasher::new().update(tag).update(bytes).finalize()
+}
+
+pub(super) fn file_hasher() -> blake3::Hasher {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(b"f");
+    hasher
 }

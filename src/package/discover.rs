@@ -10,7 +10,8 @@ use super::paths;
 use super::search::Search;
 use super::site::{Root, Site};
 use crate::model::{Exclusion, Gap};
-use crate::source::Folder;
+use crate::source::git::{Revision, Snapshot};
+use crate::source::{Folder, Tree};
 
 #[derive(Debug, thiserror::Error)]
 pub enum DiscoverError {
@@ -37,42 +38,90 @@ pub struct Discovery {
     pub excluded: Vec<Exclusion>,
     /// Unreadable folders outside every package.
     pub gaps: Vec<Gap>,
+    /// Every tree that was searched.
+    pub(super) roots: Vec<Arc<Root>>,
 }
 
 /// Finds each package once, however many of `paths` lead to it.
 pub fn discover(paths: &[PathBuf], excludes: &[String]) -> Result<Discovery, DiscoverError> {
     let globs = Arc::new(Excludes::new(excludes)?);
-    let mut roots = paths
+    let roots = paths
         .iter()
-        .map(|path| open_root(path, &globs))
-        .collect::<Result<Vec<_>, _>>()?;
+        .map(|path| open_root(path, &globs, |folder| folder));
+    match search(roots.collect::<Result<_, _>>()?, excludes) {
+        (_, Some(emptiness)) => Err(emptiness),
+        (discovery, None) => Ok(discovery),
+    }
+}
+
+/// Like [`discover`], for one side of a comparison: finding nothing is no error.
+pub fn discover_in_working_tree(
+    paths: &[PathBuf],
+    excludes: &[String],
+) -> Result<Discovery, DiscoverError> {
+    let globs = Arc::new(Excludes::new(excludes)?);
+    let roots = paths
+        .iter()
+        .map(|path| open_root(path, &globs, Folder::without_git));
+    Ok(search(roots.collect::<Result<_, _>>()?, excludes).0)
+}
+
+/// The packages that `revision` has under `paths`, which need not exist any more.
+pub fn discover_at(
+    revision: &Arc<Revision>,
+    paths: &[PathBuf],
+    excludes: &[String],
+) -> Result<Discovery, DiscoverError> {
+    let globs = Arc::new(Excludes::new(excludes)?);
+    let root = |path: &PathBuf| {
+        let folder = folder_of_manifest(path)
+            .filter(|_| !path.is_dir())
+            .unwrap_or_else(|| path.clone());
+        let on_disk = Path::new(".").join(&folder).canonicalize().ok();
+        let location = on_disk
+            .or_else(|| paths::descend(&Path::new(".").canonicalize().ok()?, folder.to_str()?))?;
+        let snapshot = Snapshot::of(revision, location.strip_prefix(revision.top()).ok()?)?;
+        Some(Root {
+            source: Box::new(snapshot),
+            shown: paths::shown(&folder),
+            excludes: Arc::clone(&globs),
+        })
+    };
+    Ok(search(paths.iter().filter_map(root).collect(), excludes).0)
+}
+
+/// The packages, and the complaint to make if every root was expected to hold one.
+fn search(mut roots: Vec<Root>, excludes: &[String]) -> (Discovery, Option<DiscoverError>) {
     // Outer roots go first, so that a package keeps its parent and the widest reach.
     roots.sort_by(|a, b| a.source.location().cmp(b.source.location()));
     roots.dedup_by(|a, b| a.source.location() == b.source.location());
 
     let mut search = Search::new(excludes);
-    let mut emptied = None;
+    let (mut empty, mut emptied) = (None, None);
     for root in roots {
         let path = root.shown.clone();
         let excluded_before = search.excluded_count();
-        if !search.add_root(root) {
-            if search.excluded_count() == excluded_before {
-                return Err(DiscoverError::NoSkill { path });
-            }
-            emptied = Some(path);
+        if search.add_root(root) {
+            continue;
+        }
+        if search.excluded_count() == excluded_before {
+            empty.get_or_insert(DiscoverError::NoSkill { path });
+        } else {
+            emptied = Some(DiscoverError::AllExcluded { path });
         }
     }
     let mut discovery = search.finish();
-    if let Some(path) = emptied.filter(|_| discovery.sites.is_empty() && discovery.gaps.is_empty())
-    {
-        return Err(DiscoverError::AllExcluded { path });
-    }
+    let emptied = emptied.filter(|_| discovery.sites.is_empty() && discovery.gaps.is_empty());
     discovery.sites = sorted(discovery.sites);
     discovery.gaps.sort();
-    Ok(discovery)
+    (discovery, empty.or(emptied))
 }
 
-fn open_root(argument: &Path, excludes: &Arc<Excludes>) -> Result<Root, DiscoverError> {
+fn open_root(
+    argument: &Path,
+    excludes: &Arc<Excludes>,
+    view: fn(Folder) -> Folder,
+) -> Result<Root, DiscoverError> {
     let failed = |cause: io::Error| {
         let path = paths::shown(argument);
         match cause.kind() {
@@ -90,7 +139,7 @@ fn open_root(argument: &Path, excludes: &Arc<Excludes>) -> Result<Root, Discover
     let source = Folder::open(&Path::new(".").join(&folder)).map_err(failed)?;
     fs::read_dir(source.location()).map_err(failed)?;
     Ok(Root {
-        source,
+        source: Box::new(view(source)),
         shown: paths::shown(&folder),
         excludes: Arc::clone(excludes),
     })

@@ -7,7 +7,7 @@ use regex::bytes::{RegexSet, RegexSetBuilder};
 use rustc_hash::FxHashMap;
 
 use super::layout::LAYOUT;
-use crate::source::{Entry, EntryKind, Folder, portable};
+use crate::source::{Entry, EntryKind, Tree, portable};
 
 /// Longer than any ref or stock `info/exclude`, so that `$` in a pattern means the file's end.
 const START_BYTES: u64 = 1024;
@@ -41,12 +41,12 @@ fn compile(patterns: impl Iterator<Item = String>) -> RegexSet {
 }
 
 pub struct GitFilter<'a> {
-    source: &'a Folder,
+    source: &'a dyn Tree,
     is_repository: FxHashMap<PathBuf, bool>,
 }
 
 impl<'a> GitFilter<'a> {
-    pub fn new(source: &'a Folder) -> Self {
+    pub fn new(source: &'a dyn Tree) -> Self {
         Self {
             source,
             is_repository: FxHashMap::default(),

@@ -2,6 +2,7 @@
 //! Knows nothing of rules.
 
 mod assemble;
+mod changes;
 mod container;
 pub mod data;
 mod decode;
@@ -13,6 +14,7 @@ mod frontmatter;
 mod git;
 mod language;
 mod layout;
+mod mentions;
 mod paths;
 mod reader;
 mod search;
@@ -20,12 +22,15 @@ mod site;
 #[cfg(test)]
 mod tests;
 
+pub use changes::Changes;
 pub use decode::forced_text as decode_text;
-pub use discover::{DiscoverError, Discovery, discover};
+pub use discover::{DiscoverError, Discovery, discover, discover_at, discover_in_working_tree};
 pub use file::{File, FileKind, Frontmatter, Language};
 pub use site::Site;
 
-use crate::model::{FileId, Gap, PackageKind};
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::model::{FileId, FileRecord, Gap, PackageKind};
 use crate::source::{Budget, Item};
 
 /// One skill, plugin or project, read into memory. Nested packages' files are not in it.
@@ -46,7 +51,9 @@ pub struct Package {
     /// What is left for files that are reached later.
     budget: Budget,
     /// The hash of every real entry, by path.
-    hashes: std::collections::BTreeMap<String, blake3::Hash>,
+    hashes: BTreeMap<String, blake3::Hash>,
+    /// The entries whose hash says nothing of their content.
+    unhashed: BTreeSet<String>,
 }
 
 impl Package {
@@ -68,6 +75,27 @@ impl Package {
             items,
             budget,
         )
+    }
+
+    /// The digest of the real file at `path`, if all of it could be hashed.
+    pub fn file_digest(&self, path: &str) -> Option<String> {
+        let hash = self
+            .hashes
+            .get(path)
+            .filter(|_| !self.unhashed.contains(path))?;
+        Some(hash.to_hex().to_string())
+    }
+
+    /// Every real entry, by its path as reached from the scanned path.
+    pub fn records(&self) -> BTreeMap<String, FileRecord> {
+        let record = |path: &String| FileRecord {
+            path: path.clone(),
+            digest: self.file_digest(path),
+        };
+        let paths = self.hashes.keys();
+        paths
+            .map(|path| (paths::join(&self.path, path), record(path)))
+            .collect()
     }
 
     /// The real file behind `file`, as reached from the scanned path.

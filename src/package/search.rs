@@ -31,6 +31,7 @@ impl Search {
             found: Discovery {
                 sites: Vec::new(),
                 excluded,
+                roots: Vec::new(),
                 gaps: Vec::new(),
             },
             seen: BTreeSet::new(),
@@ -74,6 +75,7 @@ impl Search {
     }
 
     fn walk(&mut self, root: &Arc<Root>) {
+        self.found.roots.push(Arc::clone(root));
         let mut projects = BTreeMap::<PathBuf, Vec<Entry>>::new();
         let mut pending = vec![(PathBuf::new(), None::<usize>)];
         while let Some((folder, mut owner)) = pending.pop() {
@@ -164,7 +166,7 @@ fn package_kind(root: &Root, entries: &[Entry], in_package: bool) -> Option<Pack
         entry.kind != EntryKind::Folder
             && LAYOUT.is_manifest(entry.name())
             // A branch may be called `skill.md`.
-            && !GitFilter::new(&root.source).passes_over(entry)
+            && !GitFilter::new(&*root.source).passes_over(entry)
     };
     if entries.iter().any(is_manifest) {
         return Some(PackageKind::Skill);

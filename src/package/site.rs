@@ -1,21 +1,22 @@
 //! A package that was found, and the reading of its entries from their source.
 
 use std::collections::BTreeSet;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::assemble::reading_order;
+use super::assemble::{file_hasher, reading_order};
 use super::exclude::Excludes;
 use super::git::GitFilter;
 use super::layout::LAYOUT;
 use super::{Package, paths};
-use crate::model::PackageKind;
-use crate::source::{Budget, Content, Entry, EntryKind, Folder, Item, ReadError, link, portable};
+use crate::model::{MAX_HASHED_BYTES, PackageKind};
+use crate::source::{Budget, Content, Entry, EntryKind, Item, ReadError, Tree, link, portable};
 
 /// A scanned path, or an installer's link. Nothing outside it is read for its packages.
 #[derive(Debug)]
 pub(super) struct Root {
-    pub source: Folder,
+    pub source: Box<dyn Tree>,
     /// Its path in reports.
     pub shown: String,
     pub excludes: Arc<Excludes>,
@@ -92,6 +93,30 @@ impl Site {
         }
     }
 
+    /// Its folder: absolute, and free of links.
+    pub fn location(&self) -> PathBuf {
+        self.root
+            .source
+            .location()
+            .join(&self.folder)
+            .components()
+            .collect()
+    }
+
+    /// Whether the file at the absolute `location` is one of its own.
+    pub fn owns(&self, location: &Path) -> bool {
+        let Ok(path) = location.strip_prefix(self.root.source.location()) else {
+            return false;
+        };
+        match &self.extent {
+            Extent::AllExcept(nested) => {
+                path.starts_with(&self.folder)
+                    && !path.ancestors().any(|above| nested.contains(above))
+            }
+            Extent::Only(entries) => entries.iter().any(|entry| entry.path == path),
+        }
+    }
+
     /// Reads the package. Failures become gaps.
     pub fn load(&self) -> Package {
         let mut budget = Budget::default();
@@ -108,7 +133,35 @@ impl Site {
         items.extend(budget.read_each(&entries, |entry, budget| self.read(entry, budget)));
         let location = self.root.source.location().join(&self.folder);
         let folder_name = portable(Path::new(location.file_name().unwrap_or_default()));
-        Package::assemble(&self.path, &folder_name, self.kind, items, budget)
+        let mut package = Package::assemble(&self.path, &folder_name, self.kind, items, budget);
+        self.hash_unread(&mut package, &entries);
+        package
+    }
+
+    /// A digest that policy accepts must cover the files that were too large to inspect.
+    fn hash_unread(&self, package: &mut Package, entries: &[Entry]) {
+        let mut allowance = MAX_HASHED_BYTES;
+        for entry in entries.iter().filter(|entry| entry.kind == EntryKind::File) {
+            let name = self.name_of(&entry.path);
+            if !package.unhashed.contains(&name) {
+                continue;
+            }
+            // A file that cannot be hashed is a gap already, and stays without a digest.
+            let _ = self
+                .root
+                .source
+                .with_content(&entry.path, &mut |file, size| {
+                    let Some(left) = allowance.checked_sub(size) else {
+                        return;
+                    };
+                    allowance = left;
+                    if let Ok(hasher) = file_hasher().update_reader(file.take(size)) {
+                        package.hashes.insert(name.clone(), hasher.finalize());
+                        package.unhashed.remove(&name);
+                    }
+                });
+        }
+        package.update_digest();
     }
 
     /// Adds the file at `path`, relative to the package's folder, if it is under the scan root
@@ -143,7 +196,7 @@ impl Site {
     /// The entries to read, and the folders that could not be listed.
     fn list_except(&self, nested: &BTreeSet<PathBuf>) -> (Vec<Entry>, Vec<Item>) {
         let (mut entries, mut failures) = (Vec::new(), Vec::new());
-        let mut git = GitFilter::new(&self.root.source);
+        let mut git = GitFilter::new(&*self.root.source);
         let mut pending = vec![self.folder.clone()];
         while let Some(folder) = pending.pop() {
             let (listed, failure) = self.root.source.list(&folder);
@@ -199,7 +252,7 @@ impl Site {
             // A link must not lend an innocent name to a file that was passed over.
             Extent::AllExcept(_) => {
                 self.root.source.kind(&entry.path) != Some(EntryKind::File)
-                    || !GitFilter::new(&self.root.source).passes_over(&entry)
+                    || !GitFilter::new(&*self.root.source).passes_over(&entry)
             }
             Extent::Only(_) => LAYOUT.project_depth(&name, false) == Some(0),
         };

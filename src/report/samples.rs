@@ -100,6 +100,8 @@ pub fn finding(rule: &str, message: &str, location: Location) -> Finding {
         stance: Stance::Called,
         signals: vec![],
         decoded: None,
+        identity: Default::default(),
+        ruling: Default::default(),
     }
 }
 
@@ -119,6 +121,7 @@ pub fn skill(path: &str, findings: Vec<Finding>) -> Skill {
         findings,
         repeats_omitted: 0,
         gaps: vec![],
+        ledger: Default::default(),
     }
 }
 
@@ -220,5 +223,6 @@ pub fn hostile() -> Report {
             matched: 1,
         }],
         gaps,
+        ..Report::default()
     }
 }

@@ -87,7 +87,13 @@ impl Source {
 
 impl RuleSet {
     /// The built-in rules, and those in each of `folders`.
+    #[cfg(test)]
     pub fn load(folders: &[PathBuf]) -> Result<Self, RuleError> {
+        Self::load_with(folders, &[])
+    }
+
+    /// The built-in rules, those in each of `folders`, and `texts`, each after its file's name.
+    pub fn load_with(folders: &[PathBuf], texts: &[(String, String)]) -> Result<Self, RuleError> {
         let embedded = Category::ALL
             .iter()
             .filter_map(|category| DATA.get_dir(category.as_str()))
@@ -101,6 +107,11 @@ impl RuleSet {
         for folder in folders {
             sources.extend(read_folder(folder)?);
         }
+        sources.extend(texts.iter().cloned().map(|(name, text)| Source {
+            name,
+            text,
+            is_built_in: false,
+        }));
         let parse = |source: &Source| {
             toml::from_str::<RuleFile>(&source.text)
                 .map_err(|error| source.mistake(error.span().unwrap_or(0..0), error.message()))

@@ -6,8 +6,9 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
+use super::identity;
 use crate::catalog::secrets::redact;
-use crate::model::{Excerpt, Finding, Hop, Location, MAX_REPEATS, Mark, Span, Step};
+use crate::model::{Excerpt, Finding, Hop, Location, Mark, Span, Step};
 use crate::package::Package;
 use crate::rules::Hit;
 
@@ -90,7 +91,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// The findings, worst first, and how many repeats were left out.
-    pub fn findings(&self, mut hits: Vec<Hit>) -> (Vec<Finding>, usize) {
+    pub fn findings(&self, mut hits: Vec<Hit>, max_repeats: usize) -> (Vec<Finding>, usize) {
         hits.sort_by(|left, right| {
             let place = |hit: &'_ Hit| (hit.behaviour.span, hit.about.id.clone());
             right
@@ -113,12 +114,12 @@ impl<'a> Evidence<'a> {
             if same_rule.iter().any(is_same) {
                 continue;
             }
-            if same_rule.len() >= MAX_REPEATS {
+            if same_rule.len() >= max_repeats {
                 omitted += 1;
                 continue;
             }
             same_rule.push(hit);
-            let identity = self.identity(hit);
+            let identity = identity::in_file(hit, self.package);
             let occurrence = occurrences
                 .entry(identity)
                 .and_modify(|count| *count += 1)
@@ -128,34 +129,6 @@ impl<'a> Evidence<'a> {
             findings.push(self.finding(hit, fingerprint.to_hex()[..32].to_owned()));
         }
         (findings, omitted)
-    }
-
-    /// What the finding is about, with nothing of where in the file it stands or how it is laid out.
-    fn identity(&self, hit: &Hit) -> blake3::Hash {
-        let behaviour = hit.behaviour;
-        let file = &self.package.files[behaviour.span.file()];
-        let mut hasher = blake3::Hasher::new();
-        let sources = hit
-            .flows
-            .iter()
-            .flat_map(|flow| [flow.source.class.as_str(), &flow.source.name]);
-        let parts = [
-            &hit.about.id,
-            &file.path,
-            file.member.as_deref().unwrap_or_default(),
-            behaviour.target.class.as_str(),
-            &behaviour.target.name,
-        ];
-        for part in parts
-            .into_iter()
-            .chain(sources)
-            .chain(behaviour.decoded.as_deref())
-        {
-            part.split_whitespace()
-                .for_each(|word| drop(hasher.update(word.as_bytes())));
-            hasher.update(&[0]);
-        }
-        hasher.finalize()
     }
 
     fn finding(&self, hit: &Hit, fingerprint: String) -> Finding {
@@ -188,6 +161,8 @@ impl<'a> Evidence<'a> {
             signals: behaviour.marks.signals().map(str::to_owned).collect(),
             decoded: behaviour.decoded.as_deref().map(redacted),
             fingerprint,
+            identity: identity::of(hit, self.package),
+            ruling: Default::default(),
         }
     }
 }

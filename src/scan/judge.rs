@@ -1,17 +1,42 @@
 //! One package from bytes to verdict, and the verdicts of packages that lie inside others.
 
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::evidence::{Evidence, redacted};
-use super::profile;
+use super::{permissions, profile};
 use crate::flow::{self, Analysis};
-use crate::model::{Alignment, Finding, Gap, MAX_REACH_ROUNDS, Skill, Verdict};
+use crate::model::{
+    Alignment, Finding, Gap, Grant, Ledger, MAX_REACH_ROUNDS, MAX_REPEATS, Skill, Verdict,
+};
 use crate::package::{Package, Site};
 use crate::rules::RuleSet;
 
 /// A bug met in one package costs that package alone.
-pub fn site(site: &Site, rules: &RuleSet) -> Skill {
-    catch_unwind(AssertUnwindSafe(|| read_and_judge(site, rules))).unwrap_or_else(|_| Skill {
+pub fn site(site: &Site, rules: &RuleSet, max_repeats: usize) -> Skill {
+    let read_and_judge = || {
+        let (package, analysis) = analyse(site);
+        judge_listing(&package, analysis, rules, max_repeats)
+    };
+    let mut skill =
+        catch_unwind(AssertUnwindSafe(read_and_judge)).unwrap_or_else(|_| crashed(site));
+    skill.ledger.location = site.location();
+    skill
+}
+
+/// The grant for one package. After a crash it is empty, and says so.
+pub fn grant(site: &Site, rules: &RuleSet) -> Grant {
+    let propose = || {
+        let (package, analysis) = analyse(site);
+        let behaviours = analysis.behaviours.clone();
+        permissions::grant(&package, &behaviours, &judge(&package, analysis, rules))
+    };
+    catch_unwind(AssertUnwindSafe(propose))
+        .unwrap_or_else(|_| permissions::grant(&Package::in_memory("", []), &[], &crashed(site)))
+}
+
+fn crashed(site: &Site) -> Skill {
+    Skill {
         path: site.path.clone(),
         name: site.path.rsplit('/').next().unwrap_or_default().to_owned(),
         kind: site.kind,
@@ -29,10 +54,12 @@ pub fn site(site: &Site, rules: &RuleSet) -> Skill {
             member: None,
             reason: "skillvet crashed on this package".into(),
         }],
-    })
+        ledger: Ledger::default(),
+    }
 }
 
-fn read_and_judge(site: &Site, rules: &RuleSet) -> Skill {
+/// Reads the package, with every file outside it that it reaches.
+fn analyse(site: &Site) -> (Package, Analysis) {
     let mut package = site.load();
     let mut analysis = flow::analyse(&package);
     for round in 0.. {
@@ -57,12 +84,22 @@ fn read_and_judge(site: &Site, rules: &RuleSet) -> Skill {
             break;
         }
     }
-    judge(&package, analysis, rules)
+    (package, analysis)
 }
 
 pub fn judge(package: &Package, analysis: Analysis, rules: &RuleSet) -> Skill {
+    judge_listing(package, analysis, rules, MAX_REPEATS)
+}
+
+fn judge_listing(
+    package: &Package,
+    analysis: Analysis,
+    rules: &RuleSet,
+    max_repeats: usize,
+) -> Skill {
     let evidence = Evidence::new(package);
-    let (findings, repeats_omitted) = evidence.findings(rules.check(&analysis.behaviours));
+    let (findings, repeats_omitted) =
+        evidence.findings(rules.check(&analysis.behaviours), max_repeats);
     let unfinished = analysis.gaps.into_iter().map(|(id, reason)| {
         let file = &package.files[id];
         Gap {
@@ -95,16 +132,30 @@ pub fn judge(package: &Package, analysis: Analysis, rules: &RuleSet) -> Skill {
         findings,
         repeats_omitted,
         gaps,
+        ledger: Ledger {
+            files: package.records(),
+            ..Ledger::default()
+        },
     }
 }
 
 /// An enclosing package takes the worst verdict inside it, and leaves a finding to the innermost
 /// package that has it. Sites are sorted by path, so children come after their parents.
+/// `skills` are in the same order, and may leave some sites out.
 pub fn nest(sites: &[Site], skills: &mut [Skill]) {
-    for (index, site) in sites.iter().enumerate().rev() {
+    let judged = skills.iter().enumerate();
+    let judged: BTreeMap<_, _> = judged
+        .map(|(index, skill)| ((skill.path.clone(), skill.kind), index))
+        .collect();
+    let index_of = |site: &Site| judged.get(&(site.path.clone(), site.kind)).copied();
+    for site in sites.iter().rev() {
+        let Some(index) = index_of(site) else {
+            continue;
+        };
         let (outer, inner) = skills.split_at_mut(index);
         let inner = &inner[0];
-        for enclosing in std::iter::successors(site.parent, |parent| sites[*parent].parent) {
+        let parents = std::iter::successors(site.parent, |parent| sites[*parent].parent);
+        for enclosing in parents.filter_map(|parent| index_of(&sites[parent])) {
             let is_inner = |own: &Finding| {
                 inner.findings.iter().any(|other| {
                     other.rule == own.rule

@@ -1,18 +1,25 @@
 //! The pipeline, and the library's front door.
 
+mod changes;
 mod evidence;
 #[cfg(test)]
 mod examples;
+mod identity;
 mod judge;
+mod permissions;
 mod profile;
 
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::model::{Report, STACK_BYTES};
-use crate::package::{DiscoverError, discover};
+pub(crate) use changes::Branch;
+
+use crate::model::{Gap, Grant, MAX_COMPARED_REPEATS, MAX_REPEATS, Report, STACK_BYTES, Skill};
+use crate::package::{DiscoverError, Site, discover};
+use crate::policy::{Policy, PolicyError, Usage};
 use crate::rules::{RuleError, RuleSet};
+use crate::source::git::GitError;
 
 /// Why a scan could not run. Trouble with one file or package is a gap in the report instead.
 #[derive(Debug, thiserror::Error)]
@@ -25,6 +32,12 @@ enum Cause {
     Paths(DiscoverError),
     #[error(transparent)]
     Rules(RuleError),
+    #[error(transparent)]
+    Policy(PolicyError),
+    #[error(transparent)]
+    Git(GitError),
+    #[error("with --base, every path must be in the same repository")]
+    SeveralRepositories,
     #[error("cannot start the worker threads")]
     Threads(#[source] rayon::ThreadPoolBuildError),
 }
@@ -50,6 +63,8 @@ pub struct ScannerBuilder {
     rule_folders: Vec<PathBuf>,
     excludes: Vec<String>,
     jobs: usize,
+    policy: Policy,
+    lists_every_repeat: bool,
 }
 
 impl ScannerBuilder {
@@ -71,13 +86,32 @@ impl ScannerBuilder {
         self
     }
 
+    pub(crate) fn policy(mut self, policy: Policy) -> Self {
+        self.policy = policy;
+        self
+    }
+
+    /// Lists the repeats that a report for people leaves out, as a baseline must.
+    pub(crate) fn every_repeat(mut self) -> Self {
+        self.lists_every_repeat = true;
+        self
+    }
+
     /// Loads the rules.
     pub fn build(self) -> Result<Scanner, Error> {
-        let rules = RuleSet::load(&self.rule_folders).map_err(Cause::Rules)?;
+        let rules = RuleSet::load_with(&self.rule_folders, self.policy.rule_texts())
+            .map_err(Cause::Rules)?;
+        self.policy.check_rules(&rules).map_err(Cause::Policy)?;
         Ok(Scanner {
             rules,
             excludes: self.excludes,
             jobs: self.jobs,
+            max_repeats: if self.lists_every_repeat || self.policy.suppresses() {
+                MAX_COMPARED_REPEATS
+            } else {
+                MAX_REPEATS
+            },
+            policy: self.policy,
         })
     }
 }
@@ -87,6 +121,8 @@ pub struct Scanner {
     rules: RuleSet,
     excludes: Vec<String>,
     jobs: usize,
+    policy: Policy,
+    max_repeats: usize,
 }
 
 impl Scanner {
@@ -109,24 +145,67 @@ impl Scanner {
         let paths: Vec<_> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
         let found = discover(&paths, &self.excludes).map_err(Cause::Paths)?;
         progress.found(found.sites.len());
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let threads = if self.jobs == 0 { cores } else { self.jobs }.min(found.sites.len());
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .stack_size(STACK_BYTES)
-            .build();
-        let judged = found.sites.par_iter().with_max_len(1).map(|site| {
-            let skill = judge::site(site, &self.rules);
-            progress.finished_one();
-            skill
-        });
-        let mut skills: Vec<_> = pool.map_err(Cause::Threads)?.install(|| judged.collect());
+        let sites: Vec<_> = found.sites.iter().collect();
+        let mut skills = self.judge_each(&sites, self.max_repeats, progress)?;
+        let mut usage = Usage::default();
+        for skill in &mut skills {
+            self.policy.apply(skill, &mut usage);
+        }
         judge::nest(&found.sites, &mut skills);
         Ok(Report {
+            policy: self.policy.account(&usage, &skills, false),
             skills,
             excluded: found.excluded,
             gaps: found.gaps,
+            comparison: None,
         })
+    }
+
+    /// The smallest grant for each package under `path`.
+    pub(crate) fn grants(&self, path: &Path) -> Result<Vec<Grant>, Error> {
+        let found = discover(&[path.to_owned()], &self.excludes).map_err(Cause::Paths)?;
+        let sites: Vec<_> = found.sites.iter().collect();
+        self.in_parallel(&sites, |site| judge::grant(site, &self.rules))
+    }
+
+    fn judge_each(
+        &self,
+        sites: &[&Site],
+        max_repeats: usize,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Skill>, Error> {
+        self.in_parallel(sites, |site| {
+            let mut skill = judge::site(site, &self.rules, max_repeats);
+            if max_repeats == MAX_COMPARED_REPEATS && skill.repeats_omitted > 0 {
+                // An unlisted finding could be the one that nothing excuses.
+                skill.gaps.push(Gap {
+                    file: skill.path.clone(),
+                    member: None,
+                    reason: format!("more than {max_repeats} findings of one rule in one file"),
+                });
+            }
+            progress.finished_one();
+            skill
+        })
+    }
+
+    fn in_parallel<T: Send>(
+        &self,
+        sites: &[&Site],
+        work: impl Fn(&Site) -> T + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = if self.jobs == 0 { cores } else { self.jobs }.min(sites.len());
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads.max(1))
+            .stack_size(STACK_BYTES)
+            .build();
+        let done = sites.par_iter().with_max_len(1).map(|site| work(site));
+        Ok(pool.map_err(Cause::Threads)?.install(|| done.collect()))
+    }
+
+    pub(crate) fn policy(&self) -> &Policy {
+        &self.policy
     }
 
     pub(crate) fn rules(&self) -> &RuleSet {

@@ -7,12 +7,13 @@ use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::{Budget, ReadError};
+use super::{ReadError, Tree};
 
 /// A tree on disk. Every path that its methods take or give is relative to its top.
 #[derive(Debug)]
 pub struct Folder {
     top: PathBuf,
+    hides_git: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -45,16 +46,49 @@ impl Folder {
     pub fn open(path: &Path) -> io::Result<Self> {
         Ok(Self {
             top: fs::canonicalize(path)?,
+            hides_git: false,
         })
     }
 
-    /// The absolute path, free of links, which tells one folder from another.
-    pub fn location(&self) -> &Path {
+    /// For reading files by their absolute paths.
+    pub fn anywhere() -> Self {
+        Self {
+            top: PathBuf::new(),
+            hides_git: false,
+        }
+    }
+
+    /// Leaves out every `.git`, which no commit can hold.
+    pub fn without_git(self) -> Self {
+        Self {
+            hides_git: true,
+            ..self
+        }
+    }
+
+    pub(super) fn open_file(&self, path: &Path) -> io::Result<(fs::File, u64)> {
+        let mut options = fs::OpenOptions::new();
+        // The entry was listed as a file, but may have been swapped for a link or pipe since.
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::custom_flags(
+            &mut options,
+            libc::O_NOFOLLOW | libc::O_NONBLOCK,
+        );
+        let file = options.read(true).open(self.top.join(path))?;
+        let metadata = file.metadata()?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("no longer a regular file"));
+        }
+        Ok((file, metadata.len()))
+    }
+}
+
+impl Tree for Folder {
+    fn location(&self) -> &Path {
         &self.top
     }
 
-    /// The entries directly in `folder`, sorted, and the first error if some may be missing.
-    pub fn list(&self, folder: &Path) -> (Vec<Entry>, Option<ReadError>) {
+    fn list(&self, folder: &Path) -> (Vec<Entry>, Option<ReadError>) {
         let mut entries = Vec::new();
         let mut failure = None;
         for found in WalkDir::new(self.top.join(folder))
@@ -62,6 +96,7 @@ impl Folder {
             .max_depth(1)
         {
             match found {
+                Ok(found) if self.hides_git && found.file_name() == ".git" => {}
                 Ok(found) => entries.push(Entry {
                     path: folder.join(found.file_name()),
                     kind: listed_kind(&found),
@@ -76,8 +111,7 @@ impl Folder {
         (entries, cause.map(ReadError::Io))
     }
 
-    /// What is at `path`, provided that only real folders lead to it.
-    pub fn kind(&self, path: &Path) -> Option<EntryKind> {
+    fn kind(&self, path: &Path) -> Option<EntryKind> {
         let mut place = self.top.clone();
         let mut kind = EntryKind::Folder;
         for component in path.components() {
@@ -90,51 +124,32 @@ impl Folder {
         Some(kind)
     }
 
-    /// Zero when unknown: reading the entry then reports the cause.
-    pub fn size(&self, path: &Path) -> u64 {
+    fn size(&self, path: &Path) -> u64 {
         fs::symlink_metadata(self.top.join(path)).map_or(0, |metadata| metadata.len())
     }
 
-    pub fn link_target(&self, path: &Path) -> io::Result<PathBuf> {
+    fn link_target(&self, path: &Path) -> io::Result<PathBuf> {
         fs::read_link(self.top.join(path))
     }
 
-    /// The folder that the link at `path` leads to, as a tree of its own.
-    pub fn linked_folder(&self, path: &Path) -> Option<Self> {
-        Self::open(&self.top.join(path))
+    fn linked_folder(&self, path: &Path) -> Option<Box<dyn Tree>> {
+        let top = fs::canonicalize(self.top.join(path))
             .ok()
-            .filter(|folder| folder.top.is_dir())
+            .filter(|top| top.is_dir())?;
+        Some(Box::new(Self {
+            top,
+            hides_git: self.hides_git,
+        }))
     }
 
-    pub fn read(&self, path: &Path, budget: &mut Budget) -> Result<Vec<u8>, ReadError> {
-        let (file, size) = self.open_file(path)?;
-        budget.read(file, size)
-    }
-
-    /// Up to `count` bytes from the start of a file.
-    pub fn read_start(&self, path: &Path, count: u64) -> Result<Vec<u8>, ReadError> {
-        let mut bytes = Vec::new();
-        self.open_file(path)?
-            .0
-            .take(count)
-            .read_to_end(&mut bytes)?;
-        Ok(bytes)
-    }
-
-    fn open_file(&self, path: &Path) -> Result<(fs::File, u64), ReadError> {
-        let mut options = fs::OpenOptions::new();
-        // The entry was listed as a file, but may have been swapped for a link or pipe since.
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::custom_flags(
-            &mut options,
-            libc::O_NOFOLLOW | libc::O_NONBLOCK,
-        );
-        let file = options.read(true).open(self.top.join(path))?;
-        let metadata = file.metadata()?;
-        if !metadata.is_file() {
-            return Err(io::Error::other("no longer a regular file").into());
-        }
-        Ok((file, metadata.len()))
+    fn with_content(
+        &self,
+        path: &Path,
+        consume: &mut dyn FnMut(&mut dyn Read, u64),
+    ) -> io::Result<()> {
+        let (mut file, size) = self.open_file(path)?;
+        consume(&mut file, size);
+        Ok(())
     }
 }
 

@@ -1,12 +1,15 @@
-//! Bytes from folders and archives, under limits. Never knows what they mean.
+//! Bytes from folders, archives and git revisions, under limits. Never knows what they mean.
 
 pub mod archive;
 mod budget;
 mod folder;
+pub mod git;
 pub mod link;
+mod tree;
 
 pub use budget::{Budget, ReadError};
 pub use folder::{Entry, EntryKind, Folder, portable};
+pub use tree::Tree;
 
 /// One entry of a folder or archive, after the attempt to read it.
 #[derive(Debug)]

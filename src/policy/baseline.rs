@@ -1,0 +1,149 @@
+//! The findings that a team has agreed to live with for now.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::Path;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::document::Document;
+use super::scope::Anchors;
+use super::store::Store;
+use super::{Policy, PolicyError};
+use crate::model::{Exposure, Finding, Report, Skill, Verdict};
+
+pub const FILE_NAME: &str = "skillvet-baseline.toml";
+/// Goes up when the layout changes, or the way that fingerprints are made.
+const VERSION: i64 = 1;
+const HEADER: &str =
+    "# Known findings, written by `skillvet baseline`. Delete an entry to make it count again.";
+
+#[derive(Debug, Clone)]
+pub struct Baseline {
+    anchors: Anchors,
+    /// By package and fingerprint.
+    known: BTreeMap<(String, String), (Verdict, Exposure)>,
+}
+
+/// Read alone first, since another version may have any other keys.
+#[derive(Deserialize)]
+struct Versioned {
+    version: Spanned<i64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct BaselineFile {
+    #[serde(rename = "version")]
+    _version: i64,
+    #[serde(default)]
+    finding: Vec<Entry>,
+}
+
+/// The order of the fields is the order of the file. `file`, `rule` and `message` are for readers.
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    skill: String,
+    file: String,
+    rule: String,
+    message: String,
+    verdict: Verdict,
+    exposure: Exposure,
+    fingerprint: String,
+}
+
+impl Baseline {
+    pub(super) fn parse(document: &Document, anchors: Anchors) -> Result<Self, PolicyError> {
+        let Versioned { version } = document.parse()?;
+        if *version.get_ref() != VERSION {
+            let problem = format!(
+                "this baseline has version {}, and this skillvet reads version {VERSION}; \
+                 `skillvet baseline` writes a new one",
+                version.get_ref()
+            );
+            return Err(document.mistake(version.span(), problem));
+        }
+        let entries = document.parse::<BaselineFile>()?.finding.into_iter();
+        let known = entries.map(|e| ((e.skill, e.fingerprint), (e.verdict, e.exposure)));
+        let known = known.collect();
+        Ok(Self { anchors, known })
+    }
+
+    /// The entry that covers `finding`, unless it has grown worse since.
+    pub(super) fn entry_for(&self, skill: &Skill, finding: &Finding) -> Option<(String, String)> {
+        let key = (
+            self.anchors.name(&skill.ledger.location),
+            finding.fingerprint.clone(),
+        );
+        let (verdict, exposure) = self.known.get(&key)?;
+        (finding.verdict() <= *verdict && finding.identity.exposure <= *exposure).then_some(key)
+    }
+
+    /// The entries for `skill`.
+    pub(super) fn entries_of(&self, skill: &Skill) -> impl Iterator<Item = &(String, String)> {
+        let name = self.anchors.name(&skill.ledger.location);
+        let from = self.known.range((name.clone(), String::new())..);
+        from.map(|(key, _)| key)
+            .take_while(move |(skill, _)| *skill == name)
+    }
+}
+
+/// The text of a baseline for `report`, to be saved at `path`, and how many entries it has.
+/// Notes fail nothing, so they are left out.
+pub fn render(report: &Report, policy: &Policy, path: &Path) -> (String, usize) {
+    let anchors = policy.baseline_anchors(&Store::default().location(path));
+    let mut entries = Vec::new();
+    for skill in &report.skills {
+        for finding in skill
+            .findings
+            .iter()
+            .filter(|f| f.verdict() > Verdict::Pass)
+        {
+            let file = &finding.location.file;
+            entries.push(Entry {
+                skill: anchors.name(&skill.ledger.location),
+                file: skill
+                    .ledger
+                    .files
+                    .get(file)
+                    .map_or(file, |record| &record.path)
+                    .clone(),
+                rule: finding.rule.clone(),
+                message: finding.message.clone(),
+                verdict: finding.verdict(),
+                exposure: finding.identity.exposure,
+                fingerprint: finding.fingerprint.clone(),
+            });
+        }
+    }
+    entries.sort();
+    let mut text = format!("{HEADER}\nversion = {VERSION}\n");
+    for entry in &entries {
+        text.push_str("\n[[finding]]\n");
+        for (key, value) in [
+            ("skill", entry.skill.as_str()),
+            ("file", &entry.file),
+            ("rule", &entry.rule),
+            ("message", &entry.message),
+            ("verdict", entry.verdict.as_str()),
+            ("exposure", entry.exposure.as_str()),
+            ("fingerprint", &entry.fingerprint),
+        ] {
+            let _ = writeln!(text, "{key} = \"{}\"", escaped(value));
+        }
+    }
+    (text, entries.len())
+}
+
+/// One line of TOML in which nothing is invisible: a baseline is read in diffs.
+fn escaped(text: &str) -> String {
+    let spell = |c: char| match c {
+        '"' | '\\' => format!("\\{c}"),
+        ' '..='~' | '“' | '”' => c.to_string(),
+        _ if c.is_alphanumeric() => c.to_string(),
+        _ => format!("\\U{:08X}", u32::from(c)),
+    };
+    text.chars().map(spell).collect()
+}

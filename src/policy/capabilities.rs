@@ -1,0 +1,194 @@
+//! Least privilege: the capabilities that policy forbids, and the trust tier that caps them.
+
+use std::sync::LazyLock;
+
+use super::Policy;
+use super::file::{CapabilityRule, Effect};
+use crate::catalog::wildcard;
+use crate::model::{
+    Alignment, Capability, CapabilityKind, Category, Class, Confidence, Exposure, Finding,
+    Identity, Location, Provenance, Severity, Skill, Stance, Tier, Trust, Verdict,
+};
+use crate::rules::About;
+
+const FORBIDDEN: &str = "escalation/forbidden-capability";
+const ABOVE_TIER: &str = "escalation/above-tier";
+
+/// The rules whose findings come from policy, not from a match.
+pub static RULES: LazyLock<[About; 2]> = LazyLock::new(|| {
+    let about = |id: &str, title: &str, why: &str, remedy: &str| About {
+        id: id.into(),
+        category: Category::Escalation,
+        title: title.into(),
+        severity: Severity::High,
+        confidence: Confidence::High,
+        skillscan: vec!["PE1".into()],
+        owasp: vec!["AST03".into()],
+        cwe: vec![250],
+        why: why.into(),
+        remedy: remedy.into(),
+        fires: Vec::new(),
+        quiet: Vec::new(),
+    };
+    [
+        about(
+            FORBIDDEN,
+            "Does something that policy restricts",
+            "A [[capability]] entry in the policy denies this, or asks for a review of it.",
+            "Remove the behaviour, or have a maintainer allow it in the policy.",
+        ),
+        about(
+            ABOVE_TIER,
+            "Does more than its trust tier allows",
+            "The policy caps what skills of this tier may do.",
+            "Remove the behaviour, clear the skill's other findings, or have a maintainer record its provenance.",
+        ),
+    ]
+});
+
+impl Policy {
+    pub(super) fn capability_findings(&self, skill: &Skill) -> Vec<Finding> {
+        let is_for_skill = |rule: &CapabilityRule| {
+            any_of(&rule.skills, |glob| {
+                glob.covers(&self.anchors, &skill.ledger.location)
+            })
+        };
+        let rules = self.settings.capability.iter().map(|entry| entry.get_ref());
+        let rules: Vec<_> = rules.filter(|rule| is_for_skill(rule)).collect();
+        let judge = |capability| {
+            let rule = rules.iter().find(|rule| rule.matches(capability))?;
+            let mut objection = match rule.effect {
+                Effect::Allow => return None,
+                Effect::Review => "which policy wants reviewed".to_owned(),
+                Effect::Deny => "which policy denies".to_owned(),
+            };
+            objection.extend(rule.reason.iter().map(|reason| format!(": {reason}")));
+            Some(finding(FORBIDDEN, capability, rule.effect, &objection))
+        };
+        skill.capabilities.iter().filter_map(judge).collect()
+    }
+
+    /// Nothing that the skill says of itself is consulted.
+    pub(super) fn trust(&self, skill: &Skill) -> Trust {
+        let mut entries = self.settings.provenance.iter().map(|entry| entry.get_ref());
+        let vouch = entries.find(|vouch| {
+            let at = &skill.ledger.location;
+            vouch
+                .path
+                .as_ref()
+                .is_none_or(|glob| glob.covers(&self.anchors, at))
+                && vouch
+                    .digest
+                    .as_ref()
+                    .is_none_or(|digest| digest.is_of_package(skill))
+        });
+        let passes_analysis = skill.verdict == Verdict::Pass;
+        let passes_permissions =
+            matches!(skill.alignment, Alignment::Match | Alignment::OverDeclared);
+        let tier = match vouch.filter(|_| passes_analysis) {
+            None => Tier::T1,
+            Some(vouch) if vouch.source == Provenance::Community || !passes_permissions => Tier::T2,
+            // A vendor certifies bytes, not a folder that anyone may write to next.
+            Some(vouch) if vouch.source == Provenance::Vendor && vouch.digest.is_some() => Tier::T4,
+            Some(_) => Tier::T3,
+        };
+        Trust {
+            tier,
+            provenance: vouch.map(|vouch| vouch.source),
+            passes_analysis,
+            passes_permissions,
+        }
+    }
+
+    pub(super) fn tier_findings(&self, skill: &Skill) -> Vec<Finding> {
+        let tier = skill.ledger.trust.tier;
+        let Some(cap) = self.settings.tiers.get(&tier) else {
+            return Vec::new();
+        };
+        let judge = |capability: &Capability| {
+            let is_in = |kinds: &Option<Vec<CapabilityKind>>| {
+                kinds.iter().flatten().any(|kind| *kind == capability.kind)
+            };
+            let (effect, objection) = if is_in(&cap.deny) {
+                (Effect::Deny, format!("which a {tier} skill may not do"))
+            } else if is_in(&cap.review) {
+                (
+                    Effect::Review,
+                    format!("which needs a review in a {tier} skill"),
+                )
+            } else {
+                return None;
+            };
+            Some(finding(ABOVE_TIER, capability, effect, &objection))
+        };
+        skill.capabilities.iter().filter_map(judge).collect()
+    }
+}
+
+/// A list that is left out matches everything.
+fn any_of<T>(list: &Option<Vec<T>>, matches: impl Fn(&T) -> bool) -> bool {
+    list.as_ref().is_none_or(|list| list.iter().any(matches))
+}
+
+impl CapabilityRule {
+    fn matches(&self, capability: &Capability) -> bool {
+        let class = Class::ALL
+            .iter()
+            .find(|class| class.as_str() == capability.class);
+        let target = capability.target.replace('\\', "/");
+        // `~/.cache/../.ssh` must not pass for something under `~/.cache`.
+        let climbs = target.split('/').any(|part| part == "..");
+        let permits =
+            |pattern: &String| wildcard(pattern, &target) && (!climbs || pattern.contains(".."));
+        let is_target = |pattern: &String| match self.effect {
+            Effect::Allow => permits(pattern),
+            Effect::Review | Effect::Deny => wildcard(pattern, &target),
+        };
+        self.kind.is_none_or(|kind| kind == capability.kind)
+            && any_of(&self.actions, |action| action.as_str() == capability.action)
+            && any_of(&self.classes, |group| {
+                class.is_some_and(|class| class.is(*group))
+            })
+            && any_of(&self.targets, is_target)
+            && !self.except.iter().flatten().any(permits)
+    }
+}
+
+fn finding(rule: &str, capability: &Capability, effect: Effect, objection: &str) -> Finding {
+    let (action, target) = (capability.action, &capability.target);
+    let evidence =
+        blake3::hash(format!("{rule}\0{}\0{action}\0{target}", capability.kind).as_bytes());
+    Finding {
+        rule: rule.to_owned(),
+        category: Category::Escalation,
+        severity: if effect == Effect::Deny {
+            Severity::High
+        } else {
+            Severity::Medium
+        },
+        confidence: Confidence::High,
+        message: format!("{} {target}, {objection}", capability.verb()),
+        location: Location {
+            file: capability.file.clone(),
+            member: None,
+            line: capability.line,
+            column: 1,
+            end_line: capability.line,
+            end_column: 1,
+            excerpt: None,
+        },
+        steps: Vec::new(),
+        stance: Stance::Called,
+        signals: Vec::new(),
+        decoded: None,
+        fingerprint: blake3::keyed_hash(evidence.as_bytes(), capability.class.as_bytes()).to_hex()
+            [..32]
+            .to_owned(),
+        identity: Identity {
+            evidence: evidence.into(),
+            exposure: Exposure::Reached,
+            ..Identity::default()
+        },
+        ruling: Default::default(),
+    }
+}

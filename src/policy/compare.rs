@@ -1,0 +1,156 @@
+//! Sets aside what a package had before a change, so that only the new and the worse count.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::model::{
+    Capability, Change, ChangeKind, Finding, Gap, Novelty, Skill, Suppressor, Verdict,
+};
+
+/// `old` is `None` for a package that the change adds. Policy has been applied to both.
+pub fn against(old: Option<&Skill>, new: &mut Skill, is_moved: bool) {
+    let whole_verdict = new.verdict;
+    let mut findings = std::mem::take(&mut new.findings);
+    findings.append(&mut new.ledger.set_aside);
+    let fixed = mark_novelty(old, new, &mut findings);
+    excuse_old_gaps(old, new);
+    for finding in findings {
+        let is_news = finding.ruling.novelty != Some(Novelty::Existing);
+        if is_news && finding.identity.is_opaque && !is_accepted_by_digest(&finding) {
+            new.gaps.push(Gap {
+                file: finding.location.file.clone(),
+                member: finding.location.member.clone(),
+                reason: "new or changed content that cannot be inspected".into(),
+            });
+        }
+        if is_news && finding.ruling.suppression.is_none() {
+            new.findings.push(finding);
+        } else {
+            new.ledger.set_aside.push(finding);
+        }
+    }
+    new.settle();
+    new.gaps.dedup();
+
+    let before = old.map_or(&[][..], |old| &old.capabilities);
+    new.ledger.change = Some(Change {
+        kind: match old {
+            None => ChangeKind::Added,
+            Some(_) if is_moved => ChangeKind::Renamed,
+            Some(_) => ChangeKind::Modified,
+        },
+        previous_path: old.filter(|_| is_moved).map(|old| old.path.clone()),
+        whole_verdict,
+        gained: only_in(&new.capabilities, before),
+        lost: only_in(before, &new.capabilities),
+        fixed,
+    });
+}
+
+/// A baseline's fingerprint for opaque content is made from its digest.
+fn is_accepted_by_digest(finding: &Finding) -> bool {
+    let by = finding
+        .ruling
+        .suppression
+        .as_ref()
+        .map(|suppression| suppression.by);
+    matches!(by, Some(Suppressor::Acceptance | Suppressor::Baseline))
+}
+
+/// Each earlier finding excuses one present finding, so a copy is new and a move is not.
+/// Returns how many earlier findings above a note were left over.
+fn mark_novelty(old: Option<&Skill>, new: &Skill, findings: &mut [Finding]) -> usize {
+    let mut unclaimed = BTreeMap::<_, Vec<_>>::new();
+    if let Some(old) = old {
+        for finding in old.findings.iter().chain(&old.ledger.set_aside) {
+            let same_evidence = unclaimed.entry(finding.identity.evidence).or_default();
+            same_evidence.push((path_in(old, finding), finding));
+        }
+    }
+    // The worst claim first, or a mild one could use up the only match for a strong one.
+    findings.sort_by_key(|finding| Reverse((finding.strength(), finding.identity.exposure)));
+    let passes = [
+        (true, Novelty::Existing),
+        (true, Novelty::Worse),
+        (false, Novelty::Existing),
+        (false, Novelty::Worse),
+    ];
+    for (in_same_file, novelty) in passes {
+        for finding in findings
+            .iter_mut()
+            .filter(|finding| finding.ruling.novelty.is_none())
+        {
+            let Some(candidates) = unclaimed.get_mut(&finding.identity.evidence) else {
+                continue;
+            };
+            let fits = |(path, earlier): &(Option<&str>, &Finding)| {
+                (!in_same_file || *path == path_in(new, finding))
+                    && (novelty == Novelty::Worse || !is_worse(finding, earlier))
+            };
+            if let Some(at) = candidates.iter().position(fits) {
+                candidates.remove(at);
+                finding.ruling.novelty = Some(novelty);
+            }
+        }
+    }
+    for finding in findings {
+        finding.ruling.novelty.get_or_insert(Novelty::New);
+    }
+    let left_over = unclaimed.values().flatten();
+    left_over
+        .filter(|(_, finding)| finding.verdict() > Verdict::Pass)
+        .count()
+}
+
+fn is_worse(now: &Finding, before: &Finding) -> bool {
+    let by = |finding: &Finding| finding.ruling.suppression.as_ref().map(|s| s.by);
+    // Otherwise a suppressed folder would be a way in for every other folder.
+    let left_its_scope = by(before) == Some(Suppressor::Entry)
+        && by(now).is_none()
+        && now.location.file != before.location.file;
+    now.verdict() > before.verdict()
+        || now.severity > before.severity
+        || now.identity.exposure > before.identity.exposure
+        || left_its_scope
+}
+
+fn path_in<'a>(skill: &'a Skill, finding: &Finding) -> Option<&'a str> {
+    Some(&skill.ledger.files.get(&finding.location.file)?.path)
+}
+
+/// A gap is old only if the very same bytes went uninspected before.
+fn excuse_old_gaps(old: Option<&Skill>, new: &mut Skill) {
+    let key =
+        |skill: &Skill, gap: &Gap| Some((skill.digest_for(gap)?.to_owned(), gap.member.clone()));
+    let mut known = Vec::new();
+    if let Some(old) = old {
+        let gaps = old.gaps.iter().chain(&old.ledger.excused_gaps);
+        known.extend(gaps.filter_map(|gap| key(old, gap)));
+    }
+    for gap in std::mem::take(&mut new.gaps) {
+        match key(new, &gap).and_then(|key| known.iter().position(|other| *other == key)) {
+            Some(at) => {
+                known.swap_remove(at);
+                new.ledger.excused_gaps.push(gap);
+            }
+            None => new.gaps.push(gap),
+        }
+    }
+}
+
+/// The class is no part of the key: renaming a skill can make a host "its own service".
+fn only_in(these: &[Capability], those: &[Capability]) -> Vec<Capability> {
+    let key = |capability: &Capability| {
+        (
+            capability.kind,
+            capability.action,
+            capability.target.clone(),
+        )
+    };
+    let mut seen: BTreeSet<_> = those.iter().map(key).collect();
+    these
+        .iter()
+        .filter(|capability| seen.insert(key(capability)))
+        .cloned()
+        .collect()
+}

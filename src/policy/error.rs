@@ -1,0 +1,29 @@
+//! Why a policy could not be used.
+
+use std::io;
+
+use crate::source::git::GitError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum PolicyError {
+    #[error("cannot read {file}")]
+    Unreadable { file: String, source: io::Error },
+    #[error("cannot write to {file}")]
+    Unwritable { file: String, source: io::Error },
+    #[error("{file} does not exist")]
+    Missing { file: String },
+    #[error("the baseline {file} does not exist; `skillvet baseline` writes it")]
+    MissingBaseline { file: String },
+    #[error("{folder} holds no .toml rule file")]
+    NoRules { folder: String },
+    #[error("{file}:{line}: {problem}")]
+    Invalid {
+        file: String,
+        line: usize,
+        problem: String,
+    },
+    #[error("there is no configuration folder; set XDG_CONFIG_HOME or HOME")]
+    NoConfigFolder,
+    #[error(transparent)]
+    Git(#[from] GitError),
+}

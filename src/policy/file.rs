@@ -1,0 +1,190 @@
+//! The shape of `skillvet.toml`. The doc comments here become the JSON Schema's descriptions.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::PolicyError;
+use super::date::Date;
+use super::document::Document;
+use super::scope::{Digest, HostPattern, PathGlob};
+use crate::model::{Action, CapabilityKind, Class, FailOn, Provenance, Tier};
+
+/// The policy of skillvet, a security scanner for agent skills.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case", default)]
+#[schemars(title = "skillvet.toml", !default)]
+pub struct PolicyFile {
+    /// The mildest verdict that gives exit code 1. `--fail-on` overrides it.
+    pub fail_on: Option<FailOn>,
+    /// A file of known findings, as `skillvet baseline` writes it.
+    pub baseline: Option<PathBuf>,
+    /// Folders of rules to add to the built-in ones.
+    #[schemars(with = "Option<Vec<String>>")]
+    pub extra_rules: Vec<PathBuf>,
+    /// Hosts that skills may send to and install from. `*.` covers every host below a name.
+    #[schemars(with = "Option<Vec<String>>")]
+    pub trusted_hosts: Vec<HostPattern>,
+    /// The verdict that a rule's findings get, by the rule's id.
+    #[schemars(with = "Option<BTreeMap<String, Level>>")]
+    pub levels: BTreeMap<Spanned<String>, Level>,
+    /// Findings that do not count.
+    #[schemars(with = "Option<Vec<Suppress>>")]
+    pub suppress: Vec<Spanned<Suppress>>,
+    /// Content that cannot be inspected, and is accepted as it is.
+    #[schemars(with = "Option<Vec<Accept>>")]
+    pub accept: Vec<Spanned<Accept>>,
+    /// What skills may do. The first entry that matches a capability decides.
+    #[schemars(with = "Option<Vec<CapabilityRule>>")]
+    pub capability: Vec<Spanned<CapabilityRule>>,
+    /// Who vouches for which skills. The first entry that matches a skill decides.
+    #[schemars(with = "Option<Vec<Vouch>>")]
+    pub provenance: Vec<Spanned<Vouch>>,
+    /// What the skills of each trust tier may not do.
+    #[schemars(with = "Option<BTreeMap<Tier, TierCap>>")]
+    pub tiers: BTreeMap<Tier, TierCap>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Off,
+    Note,
+    Review,
+    Block,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(extend("anyOf" = [{"required": ["path"]}, {"required": ["digest"]}]))]
+pub struct Suppress {
+    /// The rule's id.
+    #[schemars(with = "String")]
+    pub rule: Spanned<String>,
+    /// A glob for the finding's file, or a folder above it.
+    #[schemars(with = "Option<String>")]
+    pub path: Option<PathGlob>,
+    /// The digest of the finding's file, or of its skill.
+    #[schemars(with = "Option<String>")]
+    pub digest: Option<Digest>,
+    /// Why the finding is acceptable.
+    #[schemars(with = "String")]
+    pub reason: Reason,
+    /// The last day, in UTC, on which the entry holds.
+    #[schemars(with = "Option<String>")]
+    pub expires: Option<Date>,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Accept {
+    /// The digest of the file, or of its skill.
+    #[schemars(with = "String")]
+    pub digest: Digest,
+    /// Why the content is acceptable.
+    #[schemars(with = "String")]
+    pub reason: Reason,
+    /// The last day, in UTC, on which the entry holds.
+    #[schemars(with = "Option<String>")]
+    pub expires: Option<Date>,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CapabilityRule {
+    /// Globs for the skills' folders. Without it, every skill.
+    #[schemars(with = "Option<Vec<String>>")]
+    pub skills: Option<Vec<PathGlob>>,
+    /// The section of the capability profile.
+    pub kind: Option<CapabilityKind>,
+    /// What is done, such as `send`, `read` or `write`.
+    #[schemars(with = "Option<Vec<String>>")]
+    pub actions: Option<Vec<Action>>,
+    /// The target's class, or a group of classes such as `credential` or `foreign`.
+    #[schemars(with = "Option<Vec<String>>")]
+    pub classes: Option<Vec<Class>>,
+    /// Hosts, paths, keys, programs or packages, in which `*` stands for anything.
+    pub targets: Option<Vec<String>>,
+    /// Targets that the entry leaves to later entries.
+    pub except: Option<Vec<String>>,
+    /// `review` and `deny` give a finding; `allow` stops later entries from doing so.
+    pub effect: Effect,
+    /// Shown with the finding.
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Effect {
+    Allow,
+    Review,
+    Deny,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(extend("anyOf" = [{"required": ["path"]}, {"required": ["digest"]}]))]
+pub struct Vouch {
+    /// A glob for the skills' folders.
+    #[schemars(with = "Option<String>")]
+    pub path: Option<PathGlob>,
+    /// The skill's digest. Tier T4 needs it.
+    #[schemars(with = "Option<String>")]
+    pub digest: Option<Digest>,
+    pub source: Provenance,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TierCap {
+    /// The kinds of capability that block a skill of this tier.
+    pub deny: Option<Vec<CapabilityKind>>,
+    /// The kinds that need a review.
+    pub review: Option<Vec<CapabilityKind>>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Reason(pub String);
+
+impl TryFrom<String> for Reason {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        match text.trim() {
+            "" => Err("`reason` is empty: say why this is acceptable"),
+            reason => Ok(Self(reason.to_owned())),
+        }
+    }
+}
+
+impl PolicyFile {
+    /// The checks that span several keys.
+    pub fn check(&self, document: &Document) -> Result<(), PolicyError> {
+        let unscoped = |table| format!("a [[{table}]] entry needs a `path` or a `digest`");
+        for entry in &self.suppress {
+            if entry.get_ref().path.is_none() && entry.get_ref().digest.is_none() {
+                return Err(document.mistake(entry.span(), unscoped("suppress")));
+            }
+        }
+        for entry in &self.provenance {
+            if entry.get_ref().path.is_none() && entry.get_ref().digest.is_none() {
+                return Err(document.mistake(entry.span(), unscoped("provenance")));
+            }
+        }
+        for entry in &self.capability {
+            let rule = entry.get_ref();
+            let mut targets = rule.targets.iter().chain(&rule.except).flatten();
+            if let Some(url) = targets.find(|target| target.contains("://"))
+                && rule.kind == Some(CapabilityKind::Network)
+            {
+                let problem = format!("`{url}` matches nothing: a network target is a bare host");
+                return Err(document.mistake(entry.span(), problem));
+            }
+        }
+        Ok(())
+    }
+}

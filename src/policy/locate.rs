@@ -1,0 +1,180 @@
+//! Chooses the policy to obey. A hostile clone's `skillvet.toml` looks exactly like the user's
+//! own, so one is never obeyed just for being there.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::baseline::Baseline;
+use super::scope::Anchors;
+use super::store::Store;
+use super::{FILE_NAME, Policy, PolicyError, trusted};
+use crate::model::{Notice, NoticeKind, PolicyOrigin};
+use crate::source::git::Revision;
+
+/// What the user asked for.
+#[derive(Default)]
+pub struct Request<'a> {
+    pub config: Option<&'a Path>,
+    pub baseline: Option<&'a Path>,
+    pub rule_folders: &'a [PathBuf],
+    pub scanned: &'a [PathBuf],
+    pub base: Option<&'a Base<'a>>,
+    /// Leaves the baseline unread, for writing a new one.
+    pub without_baseline: bool,
+}
+
+/// The branch that a change is for.
+pub struct Base<'a> {
+    pub name: &'a str,
+    /// Policy comes from here, because the author chooses the merge base.
+    pub tip: &'a Revision,
+    pub merge_base: &'a Revision,
+}
+
+pub fn locate(request: &Request) -> Result<Policy, PolicyError> {
+    let store = Store { base: request.base };
+    let nearby = nearby_files(request.scanned);
+    let (mut policy, used) = choose(request, &store, &nearby)?.unwrap_or_default();
+
+    // What the change could have edited in the hope of being obeyed.
+    let mut watched: BTreeSet<_> = policy.rule_folders().into_iter().collect();
+    watched.extend(request.config.map(|path| store.location(path)));
+    watched.extend(request.base.map(|base| base.tip.top().join(FILE_NAME)));
+
+    for folder in request.rule_folders {
+        let folder = store.location(folder);
+        policy.rule_texts.extend(store.rule_files(&folder)?);
+        watched.insert(folder);
+    }
+    let baseline = request.baseline.map(|path| store.location(path));
+    if let Some(location) = baseline.or_else(|| policy.baseline_path())
+        && !request.without_baseline
+    {
+        policy.read_baseline(&location, &store)?;
+        watched.insert(location);
+    }
+
+    let edits = watched
+        .iter()
+        .filter_map(|location| edit_notice(location, &store));
+    let seen = nearby.iter().flatten().collect::<BTreeSet<_>>().into_iter();
+    let ignored = seen.filter(|location| {
+        // The root's own file is covered by the notice of an edit, unless another replaces it.
+        **location != used && (request.config.is_some() || !watched.contains(*location))
+    });
+    let ignored = ignored.map(|location| ignored_notice(location, request));
+    policy.provenance.notices.extend(edits.chain(ignored));
+    Ok(policy)
+}
+
+/// The policy, and the location of its file.
+fn choose(
+    request: &Request,
+    store: &Store,
+    nearby: &[Option<PathBuf>],
+) -> Result<Option<(Policy, PathBuf)>, PolicyError> {
+    let load = |location: PathBuf, store: &Store, origin| {
+        let Some(document) = store.read(&location)? else {
+            return Ok(None);
+        };
+        let mut policy = Policy::parse(document, &location, store)?;
+        policy.provenance.file = Some((policy.document.name.clone(), origin));
+        Ok::<_, PolicyError>(Some((policy, location)))
+    };
+    if let Some(path) = request.config {
+        let location = store.location(path);
+        let found = load(location.clone(), store, PolicyOrigin::Flag)?;
+        if found.is_none() && !is_added(&location, store) {
+            let file = store.name(&location);
+            return Err(PolicyError::Missing { file });
+        }
+        return Ok(found);
+    }
+    let project = match (request.base, nearby) {
+        (Some(base), _) => load(base.tip.top().join(FILE_NAME), store, PolicyOrigin::Base)?,
+        // One project's trust does not stretch to another path in the same scan.
+        (None, [Some(first), rest @ ..])
+            if rest.iter().all(|other| other.as_ref() == Some(first))
+                && trusted::is_trusted(first)? =>
+        {
+            load(first.clone(), store, PolicyOrigin::TrustedProject)?
+        }
+        (None, _) => None,
+    };
+    match (project, trusted::config_folder()) {
+        (None, Some(folder)) => load(
+            store.location(&folder.join(FILE_NAME)),
+            store,
+            PolicyOrigin::User,
+        ),
+        (project, _) => Ok(project),
+    }
+}
+
+/// The nearest `skillvet.toml` at or above each path.
+fn nearby_files(scanned: &[PathBuf]) -> Vec<Option<PathBuf>> {
+    let nearest = |path: &PathBuf| {
+        let place = path.canonicalize().ok()?;
+        let mut files = place.ancestors().map(|folder| folder.join(FILE_NAME));
+        files.find(|file| file.symlink_metadata().is_ok())
+    };
+    scanned.iter().map(nearest).collect()
+}
+
+/// Whether a file that the base lacks is in the working tree.
+fn is_added(location: &Path, store: &Store) -> bool {
+    store.in_base(location).is_some() && location.exists()
+}
+
+impl Policy {
+    fn read_baseline(&mut self, location: &Path, store: &Store) -> Result<(), PolicyError> {
+        match store.read(location)? {
+            Some(document) => {
+                self.baseline = Some(Baseline::parse(&document, self.baseline_anchors(location))?);
+                self.provenance.baseline = Some(document.name);
+            }
+            None if is_added(location, store) => {}
+            None => {
+                let file = store.name(location);
+                return Err(PolicyError::MissingBaseline { file });
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn baseline_anchors(&self, location: &Path) -> Anchors {
+        self.anchors.behind(location.parent().unwrap_or(location))
+    }
+}
+
+fn edit_notice(location: &Path, store: &Store) -> Option<Notice> {
+    let (base, path) = store.in_base(location)?;
+    let on_disk = store.files_on_disk(location).unwrap_or_default();
+    let now = on_disk
+        .iter()
+        .filter_map(|file| Some(store.in_base(file)?.1));
+    let mut files = now.chain(base.merge_base.files_under(path));
+    files
+        .any(|file| base.merge_base.differs_at(file))
+        .then(|| Notice {
+            kind: NoticeKind::Changed,
+            message: format!(
+                "this change edits {}, which is not obeyed until it is in {}",
+                crate::source::portable(path),
+                base.name
+            ),
+        })
+}
+
+fn ignored_notice(location: &Path, request: &Request) -> Notice {
+    let advice = match (request.config, request.base) {
+        (Some(_), _) => "--config names another file",
+        (None, Some(_)) => "with --base, only the one at the repository's root counts",
+        (None, None) => "if it is yours, run `skillvet trust` in its folder, or pass --config",
+    };
+    let name = Anchors::new([]).name(location);
+    Notice {
+        kind: NoticeKind::NotApplied,
+        message: format!("{name} was seen and not applied; {advice}"),
+    }
+}

@@ -1,0 +1,120 @@
+//! What the user accepts and forbids, and what a change made new. Works on judged packages,
+//! and never parses their files.
+
+pub mod baseline;
+mod capabilities;
+pub mod compare;
+mod date;
+mod document;
+mod error;
+mod file;
+mod locate;
+pub mod pairing;
+mod ruling;
+mod scope;
+mod store;
+pub mod trusted;
+
+use std::path::{Path, PathBuf};
+
+pub use capabilities::RULES as OWN_RULES;
+pub use error::PolicyError;
+pub use locate::{Base, Request, locate};
+pub use ruling::Usage;
+
+use crate::model::{FailOn, PolicyUse};
+use crate::rules::RuleSet;
+use baseline::Baseline;
+use date::Date;
+use document::Document;
+use file::PolicyFile;
+use scope::Anchors;
+use store::Store;
+
+pub const FILE_NAME: &str = "skillvet.toml";
+/// What `skillvet init` writes.
+pub const TEMPLATE: &str = include_str!("template.toml");
+
+/// A policy with the baseline and rules that it names. The default one changes no verdict.
+#[derive(Debug, Clone, Default)]
+pub struct Policy {
+    settings: PolicyFile,
+    document: Document,
+    anchors: Anchors,
+    baseline: Option<Baseline>,
+    /// Each extra rule file's name and text.
+    rule_texts: Vec<(String, String)>,
+    today: Date,
+    provenance: PolicyUse,
+}
+
+impl Policy {
+    /// The policy in `document`, which was read from `location`, with its extra rules.
+    fn parse(document: Document, location: &Path, store: &Store) -> Result<Self, PolicyError> {
+        let settings: PolicyFile = document.parse()?;
+        settings.check(&document)?;
+        let folder = location.parent().unwrap_or(location);
+        let mut policy = Self {
+            anchors: Anchors::new([folder]),
+            today: Date::today(),
+            settings,
+            document,
+            ..Self::default()
+        };
+        for rules in policy.rule_folders() {
+            policy.rule_texts.extend(store.rule_files(&rules)?);
+        }
+        Ok(policy)
+    }
+
+    fn rule_folders(&self) -> Vec<PathBuf> {
+        let folders = self.settings.extra_rules.iter();
+        folders.map(|folder| self.anchors.resolve(folder)).collect()
+    }
+
+    /// The baseline that the policy file names.
+    pub fn baseline_path(&self) -> Option<PathBuf> {
+        Some(self.anchors.resolve(self.settings.baseline.as_ref()?))
+    }
+
+    pub fn fail_on(&self) -> Option<FailOn> {
+        self.settings.fail_on
+    }
+
+    pub fn rule_texts(&self) -> &[(String, String)] {
+        &self.rule_texts
+    }
+
+    /// Whether it may set findings aside, so that none may go unlisted.
+    pub fn suppresses(&self) -> bool {
+        self.baseline.is_some()
+            || !self.settings.suppress.is_empty()
+            || !self.settings.trusted_hosts.is_empty()
+    }
+
+    /// Fails if it names a rule that does not exist.
+    pub fn check_rules(&self, rules: &RuleSet) -> Result<(), PolicyError> {
+        let known = rules.about().chain(&*OWN_RULES).map(|about| &*about.id);
+        let known: Vec<_> = known.collect();
+        let suppressed = self.settings.suppress.iter().map(|s| &s.get_ref().rule);
+        let mut named = self.settings.levels.keys().chain(suppressed);
+        match named.find(|id| !known.contains(&id.get_ref().as_str())) {
+            Some(id) => {
+                let advice = document::suggestion(id.get_ref(), &known)
+                    .unwrap_or_else(|| "`skillvet rules` lists them".into());
+                let problem = format!("no rule is named `{}`; {advice}", id.get_ref());
+                Err(self.document.mistake(id.span(), problem))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// The JSON Schema of `skillvet.toml`.
+pub fn schema() -> serde_json::Value {
+    let settings = schemars::generate::SchemaSettings::draft07();
+    let schema = settings
+        .into_generator()
+        .into_root_schema_for::<PolicyFile>();
+    schema.to_value()
+}

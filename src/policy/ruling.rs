@@ -1,0 +1,206 @@
+//! Applies a policy to a judged package, and keeps track of which entries were needed.
+
+use std::collections::BTreeSet;
+
+use super::Policy;
+use super::date::Date;
+use super::file::{Level, Suppress};
+use super::scope::location_of;
+use crate::model::{
+    Finding, Notice, NoticeKind, PolicyUse, Skill, Suppression, Suppressor, Verdict,
+};
+
+/// The entries that matched something.
+#[derive(Default)]
+pub struct Usage {
+    /// By where each starts in the policy file.
+    entries: BTreeSet<usize>,
+    baseline: BTreeSet<(String, String)>,
+}
+
+impl Policy {
+    pub fn apply(&self, skill: &mut Skill, usage: &mut Usage) {
+        for gap in std::mem::take(&mut skill.gaps) {
+            match self.acceptance(skill, &gap.file, usage) {
+                Some(_) => skill.ledger.excused_gaps.push(gap),
+                None => skill.gaps.push(gap),
+            }
+        }
+        let findings = std::mem::take(&mut skill.findings);
+        self.admit(skill, findings, usage);
+        self.admit(skill, self.capability_findings(skill), usage);
+        // The tier rests on all that came before, and its caps cannot feed back into it.
+        skill.ledger.trust = self.trust(skill);
+        self.admit(skill, self.tier_findings(skill), usage);
+    }
+
+    fn admit(&self, skill: &mut Skill, findings: Vec<Finding>, usage: &mut Usage) {
+        for mut finding in findings {
+            let level = self.settings.levels.get(finding.rule.as_str());
+            finding.ruling.level = match level {
+                Some(Level::Note) => Some(Verdict::Pass),
+                Some(Level::Review) => Some(Verdict::Review),
+                Some(Level::Block) => Some(Verdict::Block),
+                Some(Level::Off) | None => None,
+            };
+            let is_off = level == Some(&Level::Off);
+            finding.ruling.suppression = self
+                .suppression(skill, &finding, usage)
+                .or_else(|| is_off.then(|| because(Suppressor::Level, "the rule is switched off")));
+            match finding.ruling.suppression {
+                Some(_) => skill.ledger.set_aside.push(finding),
+                None => skill.findings.push(finding),
+            }
+        }
+        skill.settle();
+    }
+
+    fn suppression(
+        &self,
+        skill: &Skill,
+        finding: &Finding,
+        usage: &mut Usage,
+    ) -> Option<Suppression> {
+        let identity = &finding.identity;
+        let accepted = identity
+            .is_opaque
+            .then(|| self.acceptance(skill, &finding.location.file, usage));
+        let mut found = accepted.flatten();
+        // Every entry that matches is in use, even where an earlier one would do.
+        for entry in &self.settings.suppress {
+            let suppress = entry.get_ref();
+            if self.holds(suppress.expires) && self.covers(suppress, skill, finding) {
+                usage.entries.insert(entry.span().start);
+                let by = match suppress.digest {
+                    Some(_) if identity.is_opaque => Suppressor::Acceptance,
+                    _ => Suppressor::Entry,
+                };
+                if found.is_none() || by == Suppressor::Acceptance {
+                    found = Some(because(by, &suppress.reason.0));
+                }
+            }
+        }
+        if let Some(key) = self
+            .baseline
+            .as_ref()
+            .and_then(|known| known.entry_for(skill, finding))
+        {
+            usage.baseline.insert(key);
+            found.get_or_insert_with(|| because(Suppressor::Baseline, "it is in the baseline"));
+        }
+        let is_trusted =
+            |host: &String| self.settings.trusted_hosts.iter().any(|t| t.matches(host));
+        if !identity.hosts.is_empty() && identity.hosts.iter().all(is_trusted) {
+            found.get_or_insert_with(|| because(Suppressor::TrustedHost, "its host is trusted"));
+        }
+        found
+    }
+
+    /// The whole flow must be in scope, or any file could feed secrets to a suppressed uploader.
+    fn covers(&self, entry: &Suppress, skill: &Skill, finding: &Finding) -> bool {
+        let is_in_scope = |file: &String| {
+            let by_path = entry.path.as_ref().is_none_or(|glob| {
+                location_of(skill, file).is_some_and(|at| glob.covers(&self.anchors, &at))
+            });
+            by_path
+                && entry
+                    .digest
+                    .as_ref()
+                    .is_none_or(|digest| digest.covers(skill, file))
+        };
+        let mut files = finding
+            .identity
+            .files
+            .iter()
+            .chain([&finding.location.file]);
+        *entry.rule.get_ref() == finding.rule && files.all(is_in_scope)
+    }
+
+    fn acceptance(&self, skill: &Skill, file: &str, usage: &mut Usage) -> Option<Suppression> {
+        let entry = self.settings.accept.iter().find(|entry| {
+            self.holds(entry.get_ref().expires) && entry.get_ref().digest.covers(skill, file)
+        })?;
+        usage.entries.insert(entry.span().start);
+        Some(because(Suppressor::Acceptance, &entry.get_ref().reason.0))
+    }
+
+    fn holds(&self, expires: Option<Date>) -> bool {
+        expires.is_none_or(|last_day| self.today <= last_day)
+    }
+
+    /// Where the policy came from, and what in it is stale. When `skills` are only those that
+    /// changed, an entry counts as unused only if its path lies inside one of them.
+    pub fn account(&self, usage: &Usage, skills: &[Skill], is_partial: bool) -> PolicyUse {
+        let is_in_view = |pattern: Option<&str>| {
+            let holds_it = |skill: &Skill| {
+                let folder = self.anchors.name(&skill.ledger.location);
+                pattern.is_some_and(|path| std::path::Path::new(path).starts_with(folder))
+            };
+            !is_partial || skills.iter().any(holds_it)
+        };
+        let suppressions = self.settings.suppress.iter().map(|entry| {
+            let Suppress {
+                rule,
+                path,
+                expires,
+                ..
+            } = entry.get_ref();
+            let path = path.as_ref().map(|glob| glob.pattern.as_str());
+            (
+                entry.span(),
+                format!("the suppression of {}", rule.get_ref()),
+                *expires,
+                path,
+            )
+        });
+        let acceptances = self.settings.accept.iter().map(|entry| {
+            (
+                entry.span(),
+                "the accepted digest".to_owned(),
+                entry.get_ref().expires,
+                None,
+            )
+        });
+
+        let mut account = self.provenance.clone();
+        for (span, what, expires, path) in suppressions.chain(acceptances) {
+            let (kind, state) = match expires {
+                Some(day) if !self.holds(expires) => {
+                    (NoticeKind::Expired, format!("expired on {day}"))
+                }
+                _ if !usage.entries.contains(&span.start) && is_in_view(path) => (
+                    NoticeKind::Unused,
+                    "matches nothing that was scanned".to_owned(),
+                ),
+                _ => continue,
+            };
+            let (file, line) = (&self.document.name, self.document.line(span));
+            let message = format!("{file}:{line}: {what} {state}");
+            account.notices.push(Notice { kind, message });
+        }
+        account.notices.extend(self.stale_baseline(usage, skills));
+        account
+    }
+
+    fn stale_baseline(&self, usage: &Usage, skills: &[Skill]) -> Option<Notice> {
+        let (baseline, file) = self
+            .baseline
+            .as_ref()
+            .zip(self.provenance.baseline.as_ref())?;
+        let entries = skills.iter().flat_map(|skill| baseline.entries_of(skill));
+        let stale = match entries.filter(|key| !usage.baseline.contains(key)).count() {
+            0 => return None,
+            1 => "1 entry no longer matches".to_owned(),
+            count => format!("{count} entries no longer match"),
+        };
+        Some(Notice {
+            kind: NoticeKind::Unused,
+            message: format!("{file}: {stale}"),
+        })
+    }
+}
+
+fn because(by: Suppressor, reason: &str) -> Suppression {
+    let reason = reason.to_owned();
+    Suppression { by, reason }
+}

@@ -1,0 +1,180 @@
+//! Where an entry applies: a path or a digest, and never a name that the author chooses.
+
+use std::path::{Component, Path, PathBuf};
+
+use globset::{GlobBuilder, GlobMatcher};
+use serde::Deserialize;
+
+use crate::model::Skill;
+use crate::source::portable;
+
+/// The folders that paths are relative to. The first that holds a file is the one that counts.
+#[derive(Debug, Clone, Default)]
+pub struct Anchors(Vec<PathBuf>);
+
+impl Anchors {
+    /// `folders`, and after them the current one.
+    pub fn new<'a>(folders: impl IntoIterator<Item = &'a Path>) -> Self {
+        let current = Path::new(".").canonicalize().ok();
+        Self(
+            folders
+                .into_iter()
+                .map(Path::to_owned)
+                .chain(current)
+                .collect(),
+        )
+    }
+
+    /// These, behind `folder`.
+    pub fn behind(&self, folder: &Path) -> Self {
+        Self::new(
+            [folder]
+                .into_iter()
+                .chain(self.0.iter().map(PathBuf::as_path)),
+        )
+    }
+
+    pub fn resolve(&self, path: &Path) -> PathBuf {
+        tidy(
+            &self
+                .0
+                .first()
+                .map_or_else(|| path.to_owned(), |first| first.join(path)),
+        )
+    }
+
+    /// How an absolute `location` is written in a policy or baseline.
+    pub fn name(&self, location: &Path) -> String {
+        let relative = self
+            .0
+            .iter()
+            .find_map(|anchor| location.strip_prefix(anchor).ok());
+        match portable(relative.unwrap_or(location)) {
+            name if name.is_empty() => ".".to_owned(),
+            name => name,
+        }
+    }
+}
+
+/// `path` with `.` and `..` applied by their text alone.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if tidy.pop() => {}
+            other => tidy.push(other),
+        }
+    }
+    tidy
+}
+
+/// Where a file that a finding names really is. A link gives it no second name.
+pub fn location_of(skill: &Skill, file: &str) -> Option<PathBuf> {
+    let record = skill.ledger.files.get(file)?;
+    Some(tidy(&skill.ledger.location.join(&record.path)))
+}
+
+/// A glob. It covers what it matches, and everything inside that.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct PathGlob {
+    pub pattern: String,
+    matcher: GlobMatcher,
+}
+
+impl TryFrom<String> for PathGlob {
+    type Error = String;
+
+    fn try_from(given: String) -> Result<Self, String> {
+        let pattern = given.trim_start_matches("./").trim_end_matches('/');
+        if pattern.is_empty() || pattern.split('/').any(|part| part == "..") {
+            return Err(format!(
+                "the path `{given}` is empty or holds `..`, so nothing matches it"
+            ));
+        }
+        let glob = GlobBuilder::new(pattern).literal_separator(true).build();
+        let glob = glob.map_err(|error| format!("`{given}` is not a glob: {}", error.kind()))?;
+        Ok(Self {
+            pattern: pattern.to_owned(),
+            matcher: glob.compile_matcher(),
+        })
+    }
+}
+
+impl PathGlob {
+    pub fn covers(&self, anchors: &Anchors, location: &Path) -> bool {
+        let name = if Path::new(&self.pattern).is_absolute() {
+            portable(location)
+        } else {
+            anchors.name(location)
+        };
+        // The last spelling lets `vendor/**` cover a skill that is the folder `vendor` itself.
+        let mut spellings = Path::new(&name).ancestors();
+        (self.pattern == "." && !Path::new(&name).is_absolute())
+            || spellings.any(|above| self.matcher.is_match(above))
+            || self.pattern.strip_suffix("/**") == Some(&name)
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Digest(String);
+
+impl TryFrom<String> for Digest {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        if text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            Ok(Self(text.to_ascii_lowercase()))
+        } else {
+            Err(format!(
+                "`{text}` is not a digest: copy all 64 hexadecimal digits from the report"
+            ))
+        }
+    }
+}
+
+impl Digest {
+    pub fn is_of_package(&self, skill: &Skill) -> bool {
+        skill.whole_digest() == Some(&self.0)
+    }
+
+    /// Whether it is the digest of `file`, or of the whole package.
+    pub fn covers(&self, skill: &Skill, file: &str) -> bool {
+        skill.digest_of(file) == Some(&self.0) || self.is_of_package(skill)
+    }
+}
+
+/// A host, or with `*.` in front, every host below it.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct HostPattern(String);
+
+impl TryFrom<String> for HostPattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let host = text.strip_prefix("*.").unwrap_or(&text);
+        let is_name = host
+            .chars()
+            .all(|c| c.is_alphanumeric() || "-._".contains(c));
+        if (is_name && !host.is_empty()) || host.parse::<std::net::IpAddr>().is_ok() {
+            Ok(Self(text.to_lowercase()))
+        } else {
+            Err(format!(
+                "`{text}` is not a host: write `tools.example` or `*.tools.example`, \
+                 with no scheme, port or path"
+            ))
+        }
+    }
+}
+
+impl HostPattern {
+    pub fn matches(&self, host: &str) -> bool {
+        match self.0.strip_prefix('*') {
+            Some(suffix) => host.ends_with(suffix),
+            None => host == self.0,
+        }
+    }
+}

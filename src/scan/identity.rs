@@ -1,0 +1,139 @@
+//! What a finding is about, with nothing of where it stands or how it is laid out.
+
+use std::collections::BTreeSet;
+
+use crate::model::{Action, Behaviour, Class, Exposure, Identity, Mark, Span, Stance};
+use crate::package::Package;
+use crate::rules::Hit;
+
+const OPAQUE: [Class; 3] = [Class::NativeProgram, Class::Bytecode, Class::SealedArchive];
+/// Hosts on which the path, not the name, says who receives or serves the data.
+const SHARED: [Class; 4] = [
+    Class::SharedHost,
+    Class::DropSite,
+    Class::ChatHook,
+    Class::Shortener,
+];
+/// How much of a span is searched for addresses.
+const SEARCHED_BYTES: usize = 4096;
+
+pub fn of(hit: &Hit, package: &Package) -> Identity {
+    let behaviour = hit.behaviour;
+    let is_opaque = behaviour.action == Action::Contain && behaviour.target.class.is_any(&OPAQUE);
+    let file_of = |span: Span| package.shown_path(&package.files[span.file()]);
+    let files: BTreeSet<_> = spans(hit).map(file_of).collect();
+    Identity {
+        evidence: evidence(hit, package, is_opaque),
+        exposure: exposure(behaviour),
+        files: files.into_iter().collect(),
+        hosts: excusing_hosts(hit),
+        is_opaque,
+    }
+}
+
+/// The evidence in its file: all of a fingerprint but the count of equal findings before it.
+pub fn in_file(hit: &Hit, package: &Package) -> blake3::Hash {
+    let file = &package.files[hit.behaviour.span.file()];
+    let member = file.member.as_deref().unwrap_or_default();
+    let place = format!("{}\0{member}", file.path);
+    blake3::keyed_hash(&of(hit, package).evidence, place.as_bytes())
+}
+
+fn evidence(hit: &Hit, package: &Package, is_opaque: bool) -> [u8; 32] {
+    let (behaviour, target) = (hit.behaviour, &hit.behaviour.target);
+    let file = &package.files[behaviour.span.file()];
+    let subject = match target.name.as_str() {
+        _ if is_opaque => package.file_digest(&file.path).unwrap_or_default(),
+        // These names are the file's own, or a parser's complaint with a line number in it.
+        name if name == file.name() || target.class == Class::BrokenFrontmatter => {
+            target.class.to_string()
+        }
+        "" => target.class.to_string(),
+        // A host's class is left out, because it depends on what the skill calls itself.
+        name => name.to_owned(),
+    };
+    let sources = hit.flows.iter().map(|flow| &flow.source);
+    let sources: BTreeSet<_> = sources.map(|s| (s.class.as_str(), &*s.name)).collect();
+    let parts = [&*hit.about.id, &subject]
+        .into_iter()
+        .chain(sources.into_iter().flat_map(<[&str; 2]>::from))
+        .chain(addresses(hit, package))
+        .chain(behaviour.decoded.as_deref());
+    let mut hasher = blake3::Hasher::new();
+    for part in parts {
+        for word in part.split_whitespace() {
+            hasher.update(word.as_bytes());
+        }
+        hasher.update(&[0]);
+    }
+    hasher.finalize().into()
+}
+
+fn spans<'a>(hit: &'a Hit) -> impl Iterator<Item = Span> + 'a {
+    let hops = hit.flows.iter().flat_map(|flow| &flow.hops);
+    hops.map(|hop| hop.span).chain([hit.behaviour.span])
+}
+
+/// Each remote party's host and class.
+fn parties<'a>(hit: &'a Hit) -> impl Iterator<Item = (&'a str, Class)> {
+    let target = &hit.behaviour.target;
+    let origins = hit.flows.iter();
+    let origins = origins.filter_map(|flow| Some((&*flow.source.name, flow.origin?)));
+    let parties = origins.chain([(&*target.name, target.class)]);
+    parties.filter(|(_, class)| class.is(Class::Destination))
+}
+
+/// The whole addresses behind the hosts, so that another account on one host is new evidence.
+fn addresses<'a>(hit: &Hit, package: &'a Package) -> BTreeSet<&'a str> {
+    let mut found = BTreeSet::new();
+    for (host, class) in parties(hit).filter(|(host, _)| !host.is_empty()) {
+        let before = found.len();
+        for span in spans(hit) {
+            let text = &package.files[span.file()].text;
+            let text = text.get(span.range()).unwrap_or_default();
+            found.extend(on_host(
+                &text[..text.floor_char_boundary(SEARCHED_BYTES)],
+                host,
+            ));
+        }
+        if found.len() == before && class.is_any(&SHARED) {
+            // The address is in a variable, most likely one of this file's.
+            found.extend(on_host(
+                &package.files[hit.behaviour.span.file()].text,
+                host,
+            ));
+        }
+    }
+    found
+}
+
+/// Each address on `host` in `text`, up to its query or the first part that is filled in later.
+fn on_host<'a>(text: &'a str, host: &str) -> impl Iterator<Item = &'a str> {
+    let ends = |c: char| !c.is_ascii_alphanumeric() && !"/._-~:@+".contains(c);
+    let starts = text.match_indices(host).map(|(at, _)| &text[at..]);
+    let rests = starts.map(|rest| &rest[..rest.floor_char_boundary(SEARCHED_BYTES)]);
+    let addresses = rests.filter_map(move |rest| rest.split(ends).next());
+    let addresses = addresses.map(|address| address.trim_end_matches(['.', '/', ':']));
+    addresses.filter(|address| address.contains('/'))
+}
+
+fn exposure(behaviour: &Behaviour) -> Exposure {
+    match behaviour.stance {
+        Stance::Automatic => Exposure::Automatic,
+        Stance::Called if behaviour.route.is_empty() => Exposure::Dormant,
+        stance if stance.is_live() => Exposure::Reached,
+        _ => Exposure::Mentioned,
+    }
+}
+
+/// No host's good name excuses stealth, or the upload of stored credentials.
+fn excusing_hosts(hit: &Hit) -> Vec<String> {
+    let stealth = Mark::Concealed | Mark::Hidden | Mark::Encoded;
+    let mut sources = hit.flows.iter().map(|flow| flow.source.class);
+    if hit.behaviour.marks.intersects(stealth)
+        || sources.any(|class| class.is_any(&[Class::Credential, Class::Environment]))
+    {
+        return Vec::new();
+    }
+    parties(hit).map(|(host, _)| host.to_owned()).collect()
+}

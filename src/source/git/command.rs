@@ -1,0 +1,88 @@
+//! Starts git so that the repository's configuration can run nothing and reach nothing.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use super::GitError;
+
+fn git(top: &Path) -> Command {
+    let mut git = Command::new("git");
+    git.arg("-C")
+        .arg(top)
+        .args(["--no-pager", "--no-replace-objects"])
+        .args(["-c", "core.fsmonitor=false"])
+        // A partial clone fetches missing objects, through programs that it names. Git before
+        // 2.45 ignores the first variable, and is then left with no protocol to fetch by.
+        .env("GIT_NO_LAZY_FETCH", "1")
+        .env("GIT_ALLOW_PROTOCOL", "")
+        .env("GIT_OPTIONAL_LOCKS", "0")
+        .env("LC_ALL", "C")
+        .stdin(Stdio::null());
+    // Inside a git hook these name the hook's repository, which may not be this one.
+    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+        git.env_remove(name);
+    }
+    git
+}
+
+pub fn output(top: &Path, arguments: &[&str]) -> Result<Vec<u8>, GitError> {
+    let output = git(top).args(arguments).output();
+    let output = output.map_err(GitError::Unavailable)?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    Err(GitError::Failed {
+        command: arguments.join(" "),
+        reason: String::from_utf8_lossy(&output.stderr).trim().to_owned(),
+    })
+}
+
+/// One `git cat-file --batch`, which serves any number of blobs.
+#[derive(Debug)]
+pub struct Blobs {
+    child: Child,
+    replies: BufReader<ChildStdout>,
+}
+
+impl Blobs {
+    pub fn start(top: &Path) -> io::Result<Self> {
+        let mut child = git(top)
+            .args(["cat-file", "--batch"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()?;
+        let replies = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        let replies = BufReader::new(replies);
+        Ok(Self { child, replies })
+    }
+
+    /// Gives `consume` the blob's bytes and size. It may read as little as it likes.
+    pub fn read<T>(
+        &mut self,
+        id: &str,
+        consume: impl FnOnce(&mut dyn Read, u64) -> T,
+    ) -> io::Result<T> {
+        let requests = self.child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
+        requests.write_all(format!("{id}\n").as_bytes())?;
+        let mut header = String::new();
+        self.replies.read_line(&mut header)?;
+        let size = header.split_whitespace().nth(2);
+        let size: u64 = size
+            .and_then(|size| size.parse().ok())
+            .ok_or(io::ErrorKind::NotFound)?;
+        let mut content = (&mut self.replies).take(size);
+        let value = consume(&mut content, size);
+        io::copy(&mut content, &mut io::sink())?;
+        self.replies.read_exact(&mut [0])?;
+        Ok(value)
+    }
+}
+
+impl Drop for Blobs {
+    fn drop(&mut self) {
+        // Waiting closes its input, which ends it.
+        let _ = self.child.wait();
+    }
+}

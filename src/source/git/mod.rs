@@ -1,0 +1,123 @@
+//! Reads revisions from a repository's objects, with no checkout.
+//!
+//! The repository may be hostile, so only plumbing that prints stored objects is run. `status`
+//! and `diff` are avoided on purpose: they start the filters and monitors that it configures.
+
+mod command;
+mod object;
+mod revision;
+mod snapshot;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use revision::Revision;
+pub use snapshot::Snapshot;
+
+#[derive(Debug, thiserror::Error)]
+pub enum GitError {
+    #[error("cannot run git, which must be installed to read a revision")]
+    Unavailable(#[source] io::Error),
+    #[error("`{path}` is not in a git working tree: {reason}")]
+    NoRepository { path: String, reason: String },
+    #[error("the revision `{name}` is not in this repository; check its spelling, or run `{fix}`")]
+    UnknownRevision { name: String, fix: String },
+    #[error("this shallow clone lacks the history that joins HEAD to `{name}`; run `{UNSHALLOW}`")]
+    Shallow { name: String },
+    #[error(
+        "HEAD and `{name}` have no commit in common; give the branch that this one started from"
+    )]
+    Unrelated { name: String },
+    #[error("HEAD has no commit yet; scan without --base")]
+    Unborn,
+    #[error(
+        "the repository lacks the earlier content of `{path}`; in a partial clone, run \
+         `git fetch --refetch --no-filter origin`"
+    )]
+    MissingObject { path: String },
+    #[error("`git {command}` failed: {reason}")]
+    Failed { command: String, reason: String },
+}
+
+const UNSHALLOW: &str = "git fetch --unshallow origin";
+
+/// A repository with a working tree.
+#[derive(Debug, Clone)]
+pub struct Repository {
+    top: PathBuf,
+}
+
+impl Repository {
+    /// The repository whose working tree holds `path`.
+    pub fn around(path: &Path) -> Result<Self, GitError> {
+        let outside = |reason: String| GitError::NoRepository {
+            path: super::portable(path),
+            reason,
+        };
+        let place = path.canonicalize().map_err(|e| outside(e.to_string()))?;
+        // Asking git would let `core.worktree`, or a bare repository that the change commits,
+        // choose the top. Git never checks out a path named `.git`.
+        let top = place.ancestors().find(|above| above.join(".git").exists());
+        let top = top.ok_or_else(|| outside("no folder above it holds `.git`".into()))?;
+        match command::output(top, &["rev-parse", "--git-dir"]) {
+            Ok(_) => Ok(Self { top: top.into() }),
+            Err(GitError::Failed { reason, .. }) => Err(outside(reason)),
+            Err(other) => Err(other),
+        }
+    }
+
+    /// The working tree's folder: absolute, and free of links.
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
+    /// The id of the commit that `name` stands for.
+    pub fn commit(&self, name: &str) -> Result<String, GitError> {
+        let commit = format!("{name}^{{commit}}");
+        let found = self.line(&["rev-parse", "--verify", "--end-of-options", &commit]);
+        let id = found.ok().filter(|id| object::is_id(id));
+        id.ok_or_else(|| GitError::UnknownRevision {
+            name: name.to_owned(),
+            fix: self.fetch_command(name),
+        })
+    }
+
+    /// Where HEAD left the commit `tip`, which the user calls `name`.
+    pub fn merge_base(&self, tip: &str, name: &str) -> Result<String, GitError> {
+        let head = self.commit("HEAD").map_err(|_| GitError::Unborn)?;
+        let name = name.to_owned();
+        self.line(&["merge-base", tip, &head]).map_err(|_| {
+            if self.is_shallow() {
+                GitError::Shallow { name }
+            } else {
+                GitError::Unrelated { name }
+            }
+        })
+    }
+
+    fn fetch_command(&self, name: &str) -> String {
+        let fetch = if self.is_shallow() {
+            UNSHALLOW
+        } else {
+            "git fetch origin"
+        };
+        // The advice gets pasted into a shell, so it repeats plain names only.
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-".contains(c);
+        match name.strip_prefix("origin/") {
+            _ if !name.chars().all(is_plain) || name.starts_with('-') => fetch.to_owned(),
+            _ if object::is_id(name) => format!("{fetch} {name}"),
+            Some(branch) => format!("{fetch} +{branch}:refs/remotes/{name}"),
+            None => format!("{fetch} {name}:{name}"),
+        }
+    }
+
+    fn is_shallow(&self) -> bool {
+        let answer = self.line(&["rev-parse", "--is-shallow-repository"]);
+        answer.is_ok_and(|answer| answer == "true")
+    }
+
+    fn line(&self, arguments: &[&str]) -> Result<String, GitError> {
+        let output = command::output(&self.top, arguments)?;
+        Ok(String::from_utf8_lossy(&output).trim().to_owned())
+    }
+}
