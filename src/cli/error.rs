@@ -11,6 +11,14 @@ use crate::report::escape::visible;
 pub enum Error {
     #[error(transparent)]
     Scan(#[from] crate::scan::Error),
+    #[error(transparent)]
+    Policy(#[from] crate::policy::PolicyError),
+    #[error("{} already exists", .0.display())]
+    Exists(PathBuf),
+    #[error("two reports would be written to {}", .0.display())]
+    SameOutput(PathBuf),
+    #[error("{} is a link; name the file to write with --output", .0.display())]
+    LinkedOutput(PathBuf),
     #[error("cannot write to {}", path.display())]
     OutputFile { path: PathBuf, source: io::Error },
     #[error("cannot write to standard output")]

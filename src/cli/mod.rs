@@ -1,13 +1,21 @@
 //! The command line: one file per command.
 
+mod baseline;
 mod completions;
+mod diff;
 mod error;
 mod explain;
+mod init;
+mod judging;
 mod output;
+mod permissions;
 mod progress;
+mod reporting;
 mod rules;
 mod scan;
+mod schema;
 mod status;
+mod trust;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -35,6 +43,18 @@ struct CommandLine {
 enum Command {
     /// Judge every skill under the given paths
     Scan(scan::Arguments),
+    /// Judge what one version of a skill changes from another
+    Diff(diff::Arguments),
+    /// Propose the smallest grant that covers what a skill does
+    Permissions(permissions::Arguments),
+    /// Write a starting skillvet.toml
+    Init(init::Arguments),
+    /// Let scans of a project obey its skillvet.toml
+    Trust(trust::Arguments),
+    /// Record today's findings, so that only later ones count
+    Baseline(baseline::Arguments),
+    /// Print the JSON Schema of skillvet.toml
+    Schema,
     /// List the rules
     Rules(rules::Arguments),
     /// Describe one rule, with examples
@@ -66,6 +86,12 @@ pub fn run_command_line() -> ExitCode {
     };
     let outcome = match command {
         Command::Scan(arguments) => scan::run(&arguments, color),
+        Command::Diff(arguments) => diff::run(&arguments, color),
+        Command::Permissions(arguments) => permissions::run(&arguments, color),
+        Command::Init(arguments) => init::run(&arguments, color),
+        Command::Trust(arguments) => trust::run(&arguments, color),
+        Command::Baseline(arguments) => baseline::run(&arguments, color),
+        Command::Schema => schema::run(color),
         Command::Rules(arguments) => rules::run(&arguments, color),
         Command::Explain(arguments) => explain::run(&arguments, color),
         Command::Completions(arguments) => completions::run(&arguments),

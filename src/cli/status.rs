@@ -2,9 +2,7 @@
 
 use std::process::ExitCode;
 
-use clap::ValueEnum;
-
-use crate::model::Verdict;
+use crate::model::{FailOn, Verdict};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Status {
@@ -22,20 +20,13 @@ impl From<Status> for ExitCode {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum FailOn {
-    Block,
-    Review,
-    Never,
-}
-
-impl FailOn {
+impl Status {
     /// The status of a scan whose worst verdict is `worst`.
-    pub fn status(self, worst: Verdict, is_complete: bool) -> Status {
-        let threshold = match self {
-            Self::Block => Verdict::Block,
-            Self::Review => Verdict::Review,
-            Self::Never => return Status::Success,
+    pub(super) fn of(fail_on: FailOn, worst: Verdict, is_complete: bool) -> Self {
+        let threshold = match fail_on {
+            FailOn::Block => Verdict::Block,
+            FailOn::Review => Verdict::Review,
+            FailOn::Never => return Status::Success,
         };
         if worst >= threshold {
             Status::Failed
@@ -63,7 +54,7 @@ mod tests {
             (Verdict::Block, false, [1, 1, 0]),
         ] {
             let actual = [FailOn::Block, FailOn::Review, FailOn::Never]
-                .map(|fail_on| fail_on.status(worst, is_complete) as u8);
+                .map(|fail_on| Status::of(fail_on, worst, is_complete) as u8);
             assert_eq!(actual, codes, "{worst}, complete: {is_complete}");
         }
     }

@@ -3,14 +3,21 @@
 //! Every string that came from a package passes through [`escape`] on its way out.
 
 pub mod escape;
+mod gate;
+pub mod github;
+pub mod gitlab;
+pub mod grant;
 pub mod json;
 mod layout;
+pub mod markdown;
 mod palette;
 pub mod reference;
 #[cfg(test)]
 mod samples;
 pub mod sarif;
 mod summary;
+#[cfg(test)]
+mod tests;
 pub mod text;
 
 use std::collections::BTreeMap;

@@ -1,7 +1,7 @@
 //! A report's totals, and the line that states them.
 
-use super::Palette;
 use super::layout::count;
+use super::{Palette, gate};
 use crate::model::{Report, Skill, Verdict};
 
 /// What a report adds up to.
@@ -12,6 +12,10 @@ pub struct Summary {
     pub(super) pass: usize,
     pub(super) incomplete: usize,
     pub(super) notes: usize,
+    pub(super) suppressed: usize,
+    pub(super) existing: usize,
+    /// How many packages a change removed. `None` when nothing was compared.
+    removed: Option<usize>,
     outside_gaps: usize,
     /// `None` when no pattern was given: one that matches nothing is still mentioned.
     excluded: Option<usize>,
@@ -29,6 +33,12 @@ impl Summary {
             pass: judged(Verdict::Pass),
             incomplete: skills().filter(|skill| !skill.complete).count(),
             notes: skills().map(notes_in).sum(),
+            suppressed: skills().map(gate::suppressed_in).sum(),
+            existing: skills().map(gate::existing_in).sum(),
+            removed: report
+                .comparison
+                .as_ref()
+                .map(|comparison| comparison.removed.len()),
             outside_gaps: report.gaps.len(),
             excluded: matches.reduce(|sum, matched| sum + matched),
         }
@@ -43,12 +53,29 @@ impl Summary {
                 .to_string(),
         };
         let mut parts = vec![format!(
-            "{} scanned: {}, {}, {}",
+            "{} {}: {}, {}, {}",
             count(self.skills, "skill"),
+            if self.removed.is_some() {
+                "changed"
+            } else {
+                "scanned"
+            },
             tally(Verdict::Block, self.block),
             tally(Verdict::Review, self.review),
             tally(Verdict::Pass, self.pass),
         )];
+        if let Some(removed @ 1..) = self.removed {
+            parts.push(format!("{removed} removed"));
+        }
+        if self.existing > 0 {
+            parts.push(format!(
+                "{} not counted",
+                count(self.existing, "old finding")
+            ));
+        }
+        if self.suppressed > 0 {
+            parts.push(format!("{} suppressed", self.suppressed));
+        }
         if self.incomplete > 0 {
             parts.push(format!("{} incomplete", self.incomplete));
         }

@@ -3,6 +3,8 @@
 //! The wire types are kept apart from the model, so that a refactoring cannot change the
 //! output. They borrow from it, and are made one skill at a time as the report is written.
 
+mod gate;
+
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
@@ -12,12 +14,13 @@ use super::escape::write_json;
 use super::{RuleIndex, Summary, VERSION};
 use crate::model::{Capability, Finding, Gap, Location, Report, Skill, Verdict};
 use crate::rules::About;
+use gate::{WireChange, WireComparison, WirePolicy, WireSuppression, WireTrust};
 
 const SCHEMA: u32 = 1;
 
 pub fn write(out: &mut dyn Write, report: &Report, rules: &RuleIndex) -> io::Result<()> {
     let summary = Summary::of(report);
-    let fired = rules.behind(report.skills.iter().flat_map(|skill| &skill.findings));
+    let fired = rules.behind(report.skills.iter().flat_map(all_findings));
     let excluded = report.excluded.iter().map(|exclusion| WireExclusion {
         pattern: &exclusion.pattern,
         matched: exclusion.matched,
@@ -32,13 +35,23 @@ pub fn write(out: &mut dyn Write, report: &Report, rules: &RuleIndex) -> io::Res
             pass: summary.pass,
             incomplete: summary.incomplete,
             complete: report.is_complete(),
+            verdict: report.verdict().as_str(),
+            suppressed: summary.suppressed,
+            existing: summary.existing,
         },
+        policy: (&report.policy).into(),
+        comparison: report.comparison.as_ref().map(Into::into),
         skills: &report.skills,
         gaps: report.gaps.iter().map(WireGap::from).collect(),
         excluded: excluded.collect(),
         rules: by_id(&fired),
     };
     write_json(out, &document)
+}
+
+/// Those that count come first.
+fn all_findings(skill: &Skill) -> impl Iterator<Item = &Finding> {
+    skill.findings.iter().chain(&skill.ledger.set_aside)
 }
 
 /// Writes the list of rules, each in the shape that it has in a report.
@@ -56,6 +69,9 @@ struct WireReport<'a> {
     schema: u32,
     version: &'a str,
     summary: WireSummary,
+    policy: WirePolicy<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    comparison: Option<WireComparison<'a>>,
     #[serde(serialize_with = "stream_skills")]
     skills: &'a [Skill],
     gaps: Vec<WireGap<'a>>,
@@ -82,6 +98,9 @@ struct WireSummary {
     pass: usize,
     incomplete: usize,
     complete: bool,
+    verdict: &'static str,
+    suppressed: usize,
+    existing: usize,
 }
 
 #[derive(Serialize)]
@@ -106,10 +125,23 @@ struct WireSkill<'a> {
     findings: Vec<WireFinding<'a>>,
     repeats_omitted: usize,
     gaps: Vec<WireGap<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    excused_gaps: Vec<WireGap<'a>>,
+    trust: WireTrust,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    change: Option<WireChange<'a>>,
 }
 
 impl<'a> From<&'a Skill> for WireSkill<'a> {
     fn from(skill: &'a Skill) -> Self {
+        let gap = |gap: &'a Gap| WireGap {
+            digest: skill.digest_for(gap),
+            ..gap.into()
+        };
+        let finding = |finding: &'a Finding| WireFinding {
+            file_digest: skill.digest_of(&finding.location.file),
+            ..finding.into()
+        };
         Self {
             path: &skill.path,
             name: &skill.name,
@@ -121,9 +153,12 @@ impl<'a> From<&'a Skill> for WireSkill<'a> {
             files: skill.files,
             alignment: skill.alignment.as_str(),
             capabilities: skill.capabilities.iter().map(Into::into).collect(),
-            findings: skill.findings.iter().map(Into::into).collect(),
+            findings: all_findings(skill).map(finding).collect(),
             repeats_omitted: skill.repeats_omitted,
-            gaps: skill.gaps.iter().map(Into::into).collect(),
+            gaps: skill.gaps.iter().map(gap).collect(),
+            excused_gaps: skill.ledger.excused_gaps.iter().map(gap).collect(),
+            trust: skill.ledger.trust.into(),
+            change: skill.ledger.change.as_ref().map(Into::into),
         }
     }
 }
@@ -167,6 +202,12 @@ struct WireFinding<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     decoded: Option<&'a str>,
     fingerprint: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file_digest: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    change: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suppressed: Option<WireSuppression<'a>>,
 }
 
 impl<'a> From<&'a Finding> for WireFinding<'a> {
@@ -188,6 +229,9 @@ impl<'a> From<&'a Finding> for WireFinding<'a> {
             signals: &finding.signals,
             decoded: finding.decoded.as_deref(),
             fingerprint: &finding.fingerprint,
+            file_digest: None,
+            change: finding.ruling.novelty.map(|novelty| novelty.as_str()),
+            suppressed: finding.ruling.suppression.as_ref().map(Into::into),
         }
     }
 }
@@ -232,6 +276,8 @@ struct WireGap<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     member: Option<&'a str>,
     reason: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    digest: Option<&'a str>,
 }
 
 impl<'a> From<&'a Gap> for WireGap<'a> {
@@ -240,6 +286,7 @@ impl<'a> From<&'a Gap> for WireGap<'a> {
             file: &gap.file,
             member: gap.member.as_deref(),
             reason: &gap.reason,
+            digest: None,
         }
     }
 }

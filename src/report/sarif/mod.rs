@@ -6,7 +6,6 @@ mod rule;
 #[cfg(test)]
 mod tests;
 
-use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
@@ -15,6 +14,7 @@ use serde_sarif::sarif::{
 };
 
 use super::escape::{sarif_message, write_json};
+use super::gate::{footing, worst_first};
 use super::layout::{count, file_name};
 use super::{RuleIndex, VERSION};
 use crate::model::{Finding, Gap, Report, Skill};
@@ -66,16 +66,7 @@ fn log(report: &Report, rules: &RuleIndex, max_results: usize) -> Sarif {
         .build()
 }
 
-fn worst_first(report: &Report) -> Vec<(&Skill, &Finding)> {
-    let skills = report.skills.iter();
-    let mut findings: Vec<_> = skills
-        .flat_map(|skill| skill.findings.iter().map(move |finding| (skill, finding)))
-        .collect();
-    findings.sort_by_key(|(_, f)| Reverse((f.verdict(), f.severity, f.confidence)));
-    findings
-}
-
-/// All that the results leave unsaid: gaps, exclusions and repeats.
+/// All that the results leave unsaid: gaps, exclusions, repeats and policy.
 fn notifications(report: &Report) -> Vec<Notification> {
     let skill_gaps = report.skills.iter().flat_map(|skill| &skill.gaps);
     let gaps = report.gaps.iter().chain(skill_gaps).map(gap_notification);
@@ -88,7 +79,31 @@ fn notifications(report: &Report) -> Vec<Notification> {
         let repeats = count(skill.repeats_omitted, "repeated finding");
         notification("note", &format!("Not listed: {repeats} in {}", skill.path))
     });
-    gaps.chain(exclusions).chain(repeats).collect()
+    let footing = footing(report).into_iter();
+    let footing = footing.map(|(label, text)| notification("note", &format!("{label}: {text}")));
+    let notices = report.policy.notices.iter();
+    let notices = notices.map(|notice| notification("warning", &notice.message));
+    // GitHub ignores SARIF's own suppressions, so these findings are counted and not listed.
+    let set_aside: usize = report
+        .skills
+        .iter()
+        .map(|skill| skill.ledger.set_aside.len())
+        .sum();
+    let set_aside = (set_aside > 0).then(|| {
+        notification(
+            "note",
+            &format!(
+                "Not listed: {}",
+                count(set_aside, "old or suppressed finding")
+            ),
+        )
+    });
+    gaps.chain(exclusions)
+        .chain(repeats)
+        .chain(footing)
+        .chain(notices)
+        .chain(set_aside)
+        .collect()
 }
 
 fn gap_notification(gap: &Gap) -> Notification {

@@ -7,6 +7,7 @@ use super::Options;
 use super::evidence::Evidence;
 use crate::model::{Finding, Verdict};
 use crate::report::escape::visible;
+use crate::report::gate;
 use crate::report::layout::{clip, file_name, shortlist, unfold, write_wrapped};
 use crate::rules::About;
 
@@ -48,6 +49,9 @@ pub fn write(
         (Some(decoded), _) => remark("decoded", &clip(decoded, quote_length))?,
         (None, Some(text)) => remark("text", &clip(text, quote_length))?,
         (None, None) => {}
+    }
+    if gate::is_worse(finding) {
+        remark("change", gate::WORSE)?;
     }
     let places = other_places(finding, repeats);
     if !places.is_empty() {

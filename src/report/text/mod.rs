@@ -1,5 +1,6 @@
 //! The report for people, in the manner of rustc: worst skill first, then a summary.
 
+mod change;
 mod evidence;
 mod finding;
 mod profile;
@@ -12,7 +13,7 @@ use std::io::{self, Write};
 
 use super::escape::visible;
 use super::layout::{count, file_name};
-use super::{Palette, RuleIndex, Summary};
+use super::{Palette, RuleIndex, Summary, gate};
 use crate::model::{Gap, Report, Skill, Verdict};
 
 /// How much to show, and in what colours.
@@ -41,7 +42,7 @@ pub fn write(
 
     let mut after_one_liner = false;
     for skill in skills {
-        skill::write_heading(out, skill, options.palette)?;
+        skill::write_heading(out, skill, shows_tiers(report), options.palette)?;
         let details = skill::details(skill, rules, options)?;
         after_one_liner = details.is_empty();
         if !after_one_liner {
@@ -53,6 +54,11 @@ pub fn write(
         writeln!(out)?;
     }
     write_ending(out, report, options)
+}
+
+/// Without a policy there is no provenance, and every skill is T1.
+fn shows_tiers(report: &Report) -> bool {
+    report.policy.file.is_some() && !report.skills.is_empty()
 }
 
 /// Verbose output keeps this order too, so the two can be compared.
@@ -77,6 +83,28 @@ fn write_ending(out: &mut dyn Write, report: &Report, options: Options) -> io::R
             palette.strong("excluded:"),
             visible(&exclusion.pattern),
             count(exclusion.matched, "path"),
+        )?;
+    }
+    let removed = report
+        .comparison
+        .iter()
+        .flat_map(|comparison| &comparison.removed);
+    let removed = removed.map(|path| ("removed", path.clone()));
+    let tiers = shows_tiers(report).then(|| ("tiers", gate::GATES_NOT_RUN.to_owned()));
+    for (label, text) in removed.chain(gate::footing(report)).chain(tiers) {
+        writeln!(
+            out,
+            "{} {}",
+            palette.strong(format!("{label}:")),
+            visible(&text)
+        )?;
+    }
+    for notice in &report.policy.notices {
+        writeln!(
+            out,
+            "{} {}",
+            palette.verdict(Verdict::Review, "notice:"),
+            visible(&notice.message)
         )?;
     }
     let summary = Summary::of(report);

@@ -3,16 +3,21 @@
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
-use super::{Options, finding, profile, write_gap};
+use super::{Options, change, finding, profile, write_gap};
 use crate::model::{Alignment, Finding, PackageKind, Skill, Verdict};
 use crate::report::escape::visible;
 use crate::report::layout::count;
 use crate::report::summary::notes_in;
-use crate::report::{Palette, RuleIndex};
+use crate::report::{Palette, RuleIndex, gate};
 
 const GAPS_SHOWN: usize = 10;
 
-pub fn write_heading(out: &mut dyn Write, skill: &Skill, palette: Palette) -> io::Result<()> {
+pub fn write_heading(
+    out: &mut dyn Write,
+    skill: &Skill,
+    with_tier: bool,
+    palette: Palette,
+) -> io::Result<()> {
     let verdict = skill.verdict.as_str().to_uppercase();
     write!(
         out,
@@ -22,7 +27,8 @@ pub fn write_heading(out: &mut dyn Write, skill: &Skill, palette: Palette) -> io
         palette.strong(visible(&skill.path)),
         padding = "REVIEW".len().saturating_sub(verdict.len()),
     )?;
-    let remarks = remarks(skill);
+    let mut remarks = remarks(skill);
+    remarks.extend(with_tier.then(|| skill.ledger.trust.tier.to_string()));
     if !remarks.is_empty() {
         let remarks = format!("({})", remarks.join(", "));
         write!(out, " {}", palette.faint(remarks))?;
@@ -35,19 +41,34 @@ fn remarks(skill: &Skill) -> Vec<String> {
     let findings = skill.findings.len() - notes;
     let is_renamed = skill.path.rsplit('/').next() != Some(&skill.name);
     let remarks = [
+        skill
+            .ledger
+            .change
+            .as_ref()
+            .map(|change| match &change.previous_path {
+                Some(path) => format!("renamed from {}", visible(path)),
+                None => change.kind.to_string(),
+            }),
         (skill.kind != PackageKind::Skill).then(|| skill.kind.to_string()),
         is_renamed.then(|| format!("named \"{}\"", visible(&skill.name))),
         (findings > 0).then(|| count(findings, "finding")),
         (notes > 0).then(|| count(notes, "note")),
         (!skill.complete).then(|| "incomplete".to_owned()),
     ];
-    remarks.into_iter().flatten().collect()
+    remarks
+        .into_iter()
+        .flatten()
+        .chain(gate::tallies(skill))
+        .collect()
 }
 
 /// All that follows the heading. Empty when the skill takes one line.
 pub fn details(skill: &Skill, rules: &RuleIndex, options: Options) -> io::Result<Vec<u8>> {
     let mut out = Vec::new();
     if skill.verdict == Verdict::Pass && skill.complete && !options.verbose {
+        if let Some(change) = &skill.ledger.change {
+            change::write_diff(&mut out, change, options)?;
+        }
         return Ok(out);
     }
 
@@ -60,7 +81,15 @@ pub fn details(skill: &Skill, rules: &RuleIndex, options: Options) -> io::Result
     }
 
     let mut facts = Vec::new();
-    profile::write(&mut facts, &skill.capabilities, options)?;
+    if let Some(change) = &skill.ledger.change {
+        change::write_diff(&mut facts, change, options)?;
+    }
+    if skill.ledger.change.is_none() || options.verbose {
+        profile::write(&mut facts, &skill.capabilities, options)?;
+    }
+    if options.verbose {
+        change::write_set_aside(&mut facts, skill, options)?;
+    }
     write_caveats(&mut facts, skill, options)?;
     if !out.is_empty() && !facts.is_empty() {
         writeln!(out)?;
@@ -94,6 +123,14 @@ fn write_caveats(out: &mut dyn Write, skill: &Skill, options: Options) -> io::Re
         let label = palette.strong("alignment:");
         writeln!(out, "  {label} {} ({meaning})", skill.alignment)?;
     }
+    if skill.ledger.trust.provenance.is_some() {
+        writeln!(
+            out,
+            "  {} {}",
+            palette.strong("tier:"),
+            gate::trust_statement(skill.ledger.trust)
+        )?;
+    }
     if let Some(path) = &skill.verdict_from {
         let label = palette.strong("verdict from:");
         writeln!(out, "  {label} {}, which it contains", visible(path))?;
@@ -106,6 +143,13 @@ fn write_caveats(out: &mut dyn Write, skill: &Skill, options: Options) -> io::Re
     let shown = skill.gaps.len().min(options.limit(GAPS_SHOWN));
     for gap in &skill.gaps[..shown] {
         write_gap(out, 2, gap, palette)?;
+        if let Some(digest) = skill.digest_for(gap) {
+            writeln!(
+                out,
+                "    {}",
+                palette.faint(format!("to accept it in policy: digest = \"{digest}\""))
+            )?;
+        }
     }
     if shown < skill.gaps.len() {
         writeln!(out, "  and {} more not inspected", skill.gaps.len() - shown)?;

@@ -1,0 +1,35 @@
+//! `skillvet init`: writes a starting policy.
+
+use std::fs::File;
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
+
+use super::output::{self, Color};
+use super::{Error, Status};
+use crate::policy::{FILE_NAME, TEMPLATE};
+use crate::report::escape::visible;
+
+#[derive(Debug, Args)]
+pub struct Arguments {
+    /// The project's root
+    #[arg(value_name = "DIR", default_value = ".", value_hint = ValueHint::DirPath)]
+    folder: PathBuf,
+}
+
+pub fn run(arguments: &Arguments, color: Color) -> Result<Status, Error> {
+    let path = arguments.folder.join(FILE_NAME);
+    match File::create_new(&path).and_then(|mut file| file.write_all(TEMPLATE.as_bytes())) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => return Err(Error::Exists(path)),
+        Err(source) => return Err(Error::OutputFile { path, source }),
+        Ok(()) => {}
+    }
+    output::to_stderr(color, |_| {
+        format!(
+            "wrote {}\nCommit it for `scan --base` to obey it, and run `skillvet trust` for other scans.",
+            visible(&path.to_string_lossy())
+        )
+    });
+    Ok(Status::Success)
+}

@@ -1,0 +1,74 @@
+//! The flags of every command that judges skills, and the scanner that they describe.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueHint};
+
+use super::{Error, RuleFolders};
+use crate::policy::{self, Request};
+use crate::scan::{Branch, Scanner, ScannerBuilder};
+
+#[derive(Debug, Args)]
+pub struct Judging {
+    /// Obey this policy file
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    config: Option<PathBuf>,
+
+    /// The number of threads; 0 uses every core
+    #[arg(short, long, value_name = "N", default_value_t = 0)]
+    #[arg(value_parser = clap::value_parser!(u16).range(..=1024))]
+    jobs: u16,
+
+    /// Leave out the paths that match; the report says so (repeatable)
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+
+    #[command(flatten)]
+    rules: RuleFolders,
+}
+
+/// Which baseline a command wants.
+#[derive(Clone, Copy)]
+pub enum Baseline<'a> {
+    /// This file, or else the policy's.
+    Obey(Option<&'a Path>),
+    /// None, because the command writes one.
+    Write,
+}
+
+impl Judging {
+    pub fn scanner(
+        &self,
+        scanned: &[PathBuf],
+        branch: Option<&Branch>,
+        baseline: Baseline,
+    ) -> Result<Scanner, Error> {
+        let base = branch.map(Branch::for_policy);
+        let mut request = Request {
+            config: self.config.as_deref(),
+            scanned,
+            base: base.as_ref(),
+            ..Request::default()
+        };
+        let mut builder = match branch {
+            // The change could edit these folders too, so policy reads them from the base.
+            Some(_) => {
+                request.rule_folders = &self.rules.folders;
+                Scanner::builder()
+            }
+            None => self.rules.scanner(),
+        };
+        match baseline {
+            Baseline::Obey(file) => request.baseline = file,
+            Baseline::Write => (request.without_baseline, builder) = (true, builder.every_repeat()),
+        }
+        let builder = builder
+            .jobs(self.jobs.into())
+            .policy(policy::locate(&request)?);
+        Ok(self
+            .exclude
+            .iter()
+            .fold(builder, ScannerBuilder::exclude)
+            .build()?)
+    }
+}

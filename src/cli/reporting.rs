@@ -1,0 +1,127 @@
+//! The flags of every command that gives a report: its formats, its files and its exit code.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum, ValueHint};
+
+use super::output::{self, Color, OutputFile};
+use super::status::Status;
+use super::{Error, progress};
+use crate::model::{FailOn, Report};
+use crate::policy::OWN_RULES;
+use crate::report::{Palette, RuleIndex, Summary, github, gitlab, json, markdown, sarif, text};
+use crate::scan::{self, Progress, Scanner};
+
+pub const EXIT_CODES: &str = "\
+Exit codes:
+  0  No skill reached --fail-on
+  1  At least one did
+  2  The scan could not run
+  3  None did, but some content was not inspected";
+
+#[derive(Debug, Args)]
+pub struct Reporting {
+    /// The report's format
+    #[arg(short, long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+
+    /// Write the report to a file, and the summary to standard error
+    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    output: Option<PathBuf>,
+
+    /// Also write another format to a file, as in sarif=out.sarif (repeatable)
+    #[arg(long = "report", value_name = "FORMAT=FILE", value_parser = parse_extra)]
+    extras: Vec<(Format, PathBuf)>,
+
+    /// The mildest verdict that gives exit code 1 [default: the policy's, or block]
+    #[arg(long, value_enum, value_name = "VERDICT")]
+    fail_on: Option<FailOn>,
+
+    /// Show notes, suppressed findings and every capability in a text report
+    #[arg(short, long)]
+    verbose: bool,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Sarif,
+    Github,
+    Markdown,
+    Gitlab,
+}
+
+fn parse_extra(text: &str) -> Result<(Format, PathBuf), String> {
+    let parts = text.split_once('=').filter(|(_, file)| !file.is_empty());
+    let (name, file) = parts.ok_or("expected FORMAT=FILE, as in sarif=out.sarif")?;
+    let format = Format::from_str(name, false).map_err(|_| {
+        let values = Format::value_variants()
+            .iter()
+            .filter_map(Format::to_possible_value);
+        let names: Vec<_> = values.map(|value| value.get_name().to_owned()).collect();
+        format!("the formats are {}", names.join(", "))
+    })?;
+    Ok((format, file.into()))
+}
+
+impl Reporting {
+    /// Runs `work` and writes its report. Files are tested first, since a scan may be long.
+    pub fn deliver(
+        &self,
+        scanner: &Scanner,
+        color: Color,
+        work: impl FnOnce(&dyn Progress) -> Result<Report, scan::Error>,
+    ) -> Result<Status, Error> {
+        let main = self.output.iter().map(|path| (self.format, path));
+        let wanted: Vec<_> = main
+            .chain(self.extras.iter().map(|(format, path)| (*format, path)))
+            .collect();
+        let mut files = Vec::new();
+        for (index, (format, path)) in wanted.iter().enumerate() {
+            if wanted[..index].iter().any(|(_, earlier)| earlier == path) {
+                return Err(Error::SameOutput(path.into()));
+            }
+            files.push((*format, OutputFile::check(path)?));
+        }
+
+        let report = progress::show_during(work)?;
+
+        let rules = RuleIndex::new(scanner.rules().about().chain(&*OWN_RULES));
+        let render = |format, out: &mut dyn Write, palette| {
+            self.render(format, out, &report, &rules, palette)
+        };
+        for (format, file) in files {
+            file.write(color, |out, palette| render(format, out, palette))?;
+        }
+        match self.output {
+            Some(_) => output::to_stderr(color, |palette| Summary::of(&report).line(palette)),
+            None => output::to_stdout(color, |out, palette| render(self.format, out, palette))?,
+        }
+        let fail_on = self
+            .fail_on
+            .or(scanner.policy().fail_on())
+            .unwrap_or_default();
+        Ok(Status::of(fail_on, report.verdict(), report.is_complete()))
+    }
+
+    fn render(
+        &self,
+        format: Format,
+        out: &mut dyn Write,
+        report: &Report,
+        rules: &RuleIndex,
+        palette: Palette,
+    ) -> io::Result<()> {
+        let verbose = self.verbose;
+        match format {
+            Format::Text => text::write(out, report, rules, text::Options { verbose, palette }),
+            Format::Json => json::write(out, report, rules),
+            Format::Sarif => sarif::write(out, report, rules),
+            Format::Github => github::write(out, report),
+            Format::Markdown => markdown::write(out, report),
+            Format::Gitlab => gitlab::write(out, report),
+        }
+    }
+}

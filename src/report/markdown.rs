@@ -1,0 +1,207 @@
+//! A job summary or pull-request comment.
+//!
+//! Scanned text appears only inside code spans, where no mention, link, image or tag is live.
+
+use std::cmp::Reverse;
+use std::io::{self, Write};
+
+use super::escape::visible;
+use super::layout::{clip, count, file_name};
+use super::{Palette, Summary, gate};
+use crate::model::{Finding, Report, Skill, Verdict};
+
+/// A GitHub comment holds 65,536 characters, which is less than a job summary does.
+const MAX_BYTES: usize = 60_000;
+const TEXT_LENGTH: usize = 300;
+const ROWS_SHOWN: usize = 30;
+const ITEMS_SHOWN: usize = 20;
+const TARGETS_SHOWN: usize = 10;
+
+pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let mut skills: Vec<_> = report.skills.iter().collect();
+    skills.sort_by_key(|skill| {
+        Reverse((skill.verdict, skill.findings.first().map(Finding::strength)))
+    });
+
+    let mut page = Page::default();
+    let incomplete = if report.is_complete() {
+        ""
+    } else {
+        ", incomplete"
+    };
+    page.add(format!("## skillvet: {}{incomplete}\n\n", report.verdict()));
+    page.add(format!("{}\n\n", Summary::of(report).line(Palette::Plain)));
+    page.add_list(preamble(report), "line");
+    page.add(table(&skills));
+    for skill in skills {
+        page.add_skill(skill);
+    }
+    out.write_all(page.text.as_bytes())?;
+    if page.left_out > 0 {
+        let lines = count(page.left_out, "line");
+        writeln!(
+            out,
+            "\n**Left out for length: {lines} about milder results.** The JSON report has them all.\n"
+        )?;
+    }
+    if !report.skills.is_empty() {
+        writeln!(out, "Trust tiers: {}.", gate::GATES_NOT_RUN)?;
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+struct Page {
+    text: String,
+    left_out: usize,
+}
+
+impl Page {
+    /// Once something does not fit, nothing milder may take its place.
+    fn add(&mut self, text: String) {
+        if self.left_out == 0 && self.text.len() + text.len() <= MAX_BYTES {
+            self.text += &text;
+        } else {
+            self.left_out += text.lines().filter(|line| !line.is_empty()).count();
+        }
+    }
+
+    fn add_list(&mut self, items: Vec<String>, noun: &str) {
+        for item in items.iter().take(ITEMS_SHOWN) {
+            self.add(format!("- {item}\n"));
+        }
+        if items.len() > ITEMS_SHOWN {
+            self.add(format!(
+                "- Left out: {}\n",
+                count(items.len() - ITEMS_SHOWN, noun)
+            ));
+        }
+        if !items.is_empty() {
+            self.add("\n".into());
+        }
+    }
+
+    fn add_skill(&mut self, skill: &Skill) {
+        let serious = skill
+            .findings
+            .iter()
+            .filter(|finding| finding.verdict() > Verdict::Pass);
+        let findings: Vec<_> = serious.map(finding_item).collect();
+        let gaps = skill.gaps.iter().map(|gap| {
+            let digest = skill
+                .digest_for(gap)
+                .map(|digest| format!(", digest `{digest}`"));
+            format!(
+                "**not inspected** {}{}",
+                code(&gate::gap_statement(gap, None)),
+                digest.unwrap_or_default()
+            )
+        });
+        let gaps: Vec<_> = gaps.collect();
+        let shifts = skill.ledger.change.iter().flat_map(gate::shifts);
+        let shifts: Vec<_> = shifts
+            .map(|shift| shift.line(TARGETS_SHOWN, code))
+            .collect();
+        if findings.is_empty() && gaps.is_empty() && shifts.is_empty() {
+            return;
+        }
+        self.add(format!("### {}: {}\n\n", code(&skill.path), skill.verdict));
+        self.add_list(findings, "milder finding");
+        self.add_list(gaps, "gap");
+        if !shifts.is_empty() {
+            self.add("Capabilities:\n\n".into());
+        }
+        self.add_list(shifts, "line");
+    }
+}
+
+fn preamble(report: &Report) -> Vec<String> {
+    let footing = gate::footing(report).into_iter();
+    let mut items: Vec<_> = footing
+        .map(|(label, text)| format!("{label}: {}", code(&text)))
+        .collect();
+    let mut add = |label: &str, text: &str| items.push(format!("**{label}** {}", code(text)));
+    for gap in &report.gaps {
+        add("not inspected", &gate::gap_statement(gap, None));
+    }
+    for notice in &report.policy.notices {
+        add("notice", &notice.message);
+    }
+    for exclusion in &report.excluded {
+        add("excluded", &exclusion.pattern);
+    }
+    for path in report
+        .comparison
+        .iter()
+        .flat_map(|comparison| &comparison.removed)
+    {
+        add("removed", path);
+    }
+    items
+}
+
+fn table(skills: &[&Skill]) -> String {
+    if skills.is_empty() {
+        return String::new();
+    }
+    let mut table = "| Verdict | Skill | Tier | Details |\n|---|---|---|---|\n".to_owned();
+    // Renderers disagree on how a pipe is escaped inside code in a cell.
+    let cell = |text: &str| code(text).replace('|', "\\u{7c}");
+    for skill in skills.iter().take(ROWS_SHOWN) {
+        let change = skill
+            .ledger
+            .change
+            .iter()
+            .map(|change| match &change.previous_path {
+                Some(path) => format!("renamed from {}", cell(path)),
+                None => change.kind.to_string(),
+            });
+        let notes = super::summary::notes_in(skill);
+        let counted = [(skill.findings.len() - notes, "finding"), (notes, "note")];
+        let counted = counted
+            .into_iter()
+            .filter(|(n, _)| *n > 0)
+            .map(|(n, noun)| count(n, noun));
+        let details: Vec<_> = change.chain(counted).chain(gate::tallies(skill)).collect();
+        let (verdict, tier) = (skill.verdict, skill.ledger.trust.tier);
+        table += &format!(
+            "| {verdict} | {} | {tier} | {} |\n",
+            cell(&skill.path),
+            details.join(", ")
+        );
+    }
+    if skills.len() > ROWS_SHOWN {
+        table += &format!(
+            "\nLeft out of the table: {}.\n",
+            count(skills.len() - ROWS_SHOWN, "skill")
+        );
+    }
+    table + "\n"
+}
+
+fn finding_item(finding: &Finding) -> String {
+    let at = &finding.location;
+    let place = format!("{}:{}", file_name(&at.file, at.member.as_deref()), at.line);
+    let worse = if gate::is_worse(finding) {
+        format!("; {}", gate::WORSE)
+    } else {
+        String::new()
+    };
+    format!(
+        "**{}** {} at {} ({}){worse}",
+        finding.verdict(),
+        code(&finding.message),
+        code(&place),
+        code(&finding.rule),
+    )
+}
+
+/// A code span. Backticks are spelled out, so that nothing can close it.
+fn code(text: &str) -> String {
+    match clip(&visible(text), TEXT_LENGTH).replace('`', "\\u{60}") {
+        text if text.is_empty() => "` `".to_owned(),
+        // Some renderers take a backslash as escaping the closing backtick.
+        text if text.ends_with('\\') => format!("` {text} `"),
+        text => format!("`{text}`"),
+    }
+}
