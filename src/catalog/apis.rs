@@ -94,6 +94,10 @@ pub enum Operation {
     Select,
     /// Returns a fact about its input that gives nothing away.
     Measure,
+    /// Writes its subject out as JSON or the like.
+    Serialize,
+    /// Adds the entries of its other arguments to the first.
+    Merge,
     Encode,
     Encrypt,
     Decode,
@@ -149,6 +153,7 @@ pub struct Roles {
     pub packing_methods: Names,
     pub http_methods: Names,
     pub streams: Names,
+    pub key_consumers: Names,
 }
 
 pub static ROLES: LazyLock<Roles> = LazyLock::new(|| load("apis/roles"));
