@@ -4,6 +4,7 @@ use clap::Args;
 
 use super::output::{self, Color};
 use super::{Error, RuleFolders, Status};
+use crate::policy::OWN_RULES;
 use crate::report::reference::explanation;
 
 const SUGGESTIONS: usize = 3;
@@ -21,7 +22,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, color: Color) -> Result<Status, Error> {
     let scanner = arguments.rules.scanner().build()?;
-    let rules: Vec<_> = scanner.rules().about().collect();
+    let rules: Vec<_> = scanner.rules().about().chain(&*OWN_RULES).collect();
     let ids: Vec<_> = rules.iter().map(|about| about.id.as_str()).collect();
     let about = rules[position(&arguments.rule, &ids)?];
     output::to_stdout(color, |out, palette| {

@@ -1,0 +1,149 @@
+//! The GitHub action's scripts, run as a runner would run them.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::Command;
+
+use assert_cmd::assert::OutputAssertExt;
+
+use crate::common::{assert_contains, stdout};
+use crate::repo::{Repo, THEFT};
+
+const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
+const PULL_REQUEST: [(&str, &str); 2] = [
+    ("PULL_REQUEST_BRANCH", "main"),
+    ("GITHUB_REF", "refs/pull/1/merge"),
+];
+
+/// The step's outputs, with its log and summary under those names.
+fn step(repo: &Repo, script: &[&str], variables: &[(&str, &str)]) -> BTreeMap<String, String> {
+    let (outputs, summary) = (repo.outside("outputs"), repo.outside("summary"));
+    repo.write(&outputs, "").write(&summary, "");
+    fs::create_dir_all(repo.outside("temp")).unwrap();
+    let mut bash = Command::new("bash");
+    bash.env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap());
+    let run = repo
+        .isolate(bash)
+        .arg(format!("{PROJECT}/action/{}", script[0]))
+        .args(&script[1..])
+        .env("RUNNER_TEMP", repo.outside("temp"))
+        .env("GITHUB_OUTPUT", &outputs)
+        .env("GITHUB_STEP_SUMMARY", &summary)
+        .env("DEFAULT_BRANCH", "main")
+        .envs(variables.iter().copied())
+        .assert()
+        .success();
+    let outputs = fs::read_to_string(outputs).unwrap();
+    let pairs = outputs.lines().map(|line| line.split_once('=').unwrap());
+    let logs = [
+        ("log".into(), stdout(&run)),
+        ("summary".into(), fs::read_to_string(summary).unwrap()),
+    ];
+    pairs
+        .map(|(key, value)| (key.into(), value.into()))
+        .chain(logs)
+        .collect()
+}
+
+fn scan(repo: &Repo, variables: &[(&str, &str)]) -> BTreeMap<String, String> {
+    let program = repo.outside("temp/skillvet-bin/skillvet");
+    if !program.exists() {
+        fs::create_dir_all(program.parent().unwrap()).unwrap();
+        symlink(env!("CARGO_BIN_EXE_skillvet"), program).unwrap();
+        repo.git(&["update-ref", "refs/remotes/origin/main", "main"]);
+    }
+    step(repo, &["scan.sh"], variables)
+}
+
+#[test]
+fn a_pull_request_is_annotated_summarised_and_gated() {
+    let repo = Repo::with_skill(THEFT);
+    let clean = scan(&repo, &PULL_REQUEST);
+    assert_eq!((&*clean["verdict"], &*clean["exit-code"]), ("pass", "0"));
+
+    repo.skill("skills/new", THEFT)
+        .write("skillvet.toml", "fail-on = 'never'")
+        .commit();
+    repo.git(&["tag", "origin/main"]);
+    let failed = scan(&repo, &PULL_REQUEST);
+    assert_eq!((&*failed["verdict"], &*failed["exit-code"]), ("block", "1"));
+    assert_contains(&failed["log"], "::error file=skills/new/run.sh");
+    assert_contains(&failed["summary"], "### `skills/new`: block");
+    assert!(
+        !fs::read_to_string(&failed["sarif"])
+            .unwrap()
+            .contains("skills/old")
+    );
+}
+
+#[test]
+fn each_event_gets_its_base() {
+    let repo = Repo::with_skill(THEFT);
+    let (start, zeros) = (repo.git(&["rev-parse", "HEAD"]), "0".repeat(40));
+    let on_main = ("GITHUB_REF", "refs/heads/main");
+    for (variables, code) in [
+        (&[("MERGE_GROUP_BASE", &*start)][..], "0"),
+        (&[on_main, ("PUSH_BEFORE", &start)], "0"),
+        (&[on_main, ("PUSH_BEFORE", &zeros)], "1"),
+        (&[on_main], "1"),
+        (&[on_main, ("INPUT_FAIL_ON", "never")], "0"),
+        (
+            &[("GITHUB_REF", "refs/heads/change"), ("PUSH_BEFORE", &zeros)],
+            "0",
+        ),
+        (&[PULL_REQUEST[0], ("INPUT_BASE", "none")], "1"),
+        (&[("PULL_REQUEST_BRANCH", "unfetched")], "2"),
+    ] {
+        assert_eq!(scan(&repo, variables)["exit-code"], code, "{variables:?}");
+    }
+    let pushed = scan(
+        &repo,
+        &[
+            on_main,
+            ("PUSH_BEFORE", &start),
+            ("INPUT_UPLOAD_SARIF", "true"),
+        ],
+    );
+    assert_contains(
+        &fs::read_to_string(&pushed["sarif"]).unwrap(),
+        "skills/old/run.sh",
+    );
+}
+
+#[test]
+fn inputs_are_never_shell_code_or_flags() {
+    let repo = Repo::with_skill(THEFT);
+    for input in ["INPUT_PATH", "INPUT_BASE", "INPUT_FAIL_ON"] {
+        for value in ["$(touch sprung); touch sprung", "--help"] {
+            assert_eq!(scan(&repo, &[(input, value)])["verdict"], "error");
+        }
+    }
+    assert!(!repo.top.join("sprung").exists());
+    let action = fs::read_to_string(format!("{PROJECT}/action.yml")).unwrap();
+    assert!(
+        !action
+            .lines()
+            .any(|line| line.contains("run:") && (line.contains("${{") || line.ends_with('|')))
+    );
+}
+
+#[test]
+fn the_build_runs_outside_the_workspace() {
+    let repo = Repo::new();
+    // Stands in for Cargo, and leaves the folder that it ran in as the program.
+    let cargo = repo.outside("bin/cargo");
+    let script = "#!/bin/sh\ntest -f Cargo.lock -a -d rules && mkdir -p target/release && pwd > target/release/skillvet\n";
+    repo.write(&cargo, script);
+    fs::set_permissions(&cargo, fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!(
+        "{}:{}",
+        repo.outside("bin").display(),
+        std::env::var("PATH").unwrap()
+    );
+    step(&repo, &["build.sh", "build"], &[("PATH", &path)]);
+    let folder = fs::read_to_string(repo.outside("temp/skillvet-bin/skillvet")).unwrap();
+    assert_contains(&folder, "/temp/skillvet-source.");
+    assert_eq!(step(&repo, &["build.sh", "key"], &[])["key"].len(), 64);
+}

@@ -1,0 +1,13 @@
+//! The pull-request gate and policy, on real temporary git repositories.
+
+#![cfg(unix)]
+
+mod action;
+mod baseline;
+mod changes;
+#[path = "../common/mod.rs"]
+mod common;
+mod history;
+mod policy;
+mod privilege;
+mod repo;
