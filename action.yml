@@ -69,6 +69,7 @@ runs:
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_UPLOAD_SARIF: ${{ inputs.upload-sarif }}
         PULL_REQUEST_BRANCH: ${{ github.event.pull_request.base.ref }}
+        PULL_REQUEST_HEAD: ${{ github.event.pull_request.head.sha }}
         MERGE_GROUP_BASE: ${{ github.event.merge_group.base_sha }}
         PUSH_BEFORE: ${{ github.event.before }}
         DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}

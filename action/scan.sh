@@ -12,7 +12,7 @@ output() { echo "$1=$2" >>"$GITHUB_OUTPUT"; }
 # Prints nothing when there is no earlier state to compare with.
 pick_base() {
     if [[ -n ${INPUT_BASE:-} ]]; then
-        [[ $INPUT_BASE == none ]] || echo "$INPUT_BASE"
+        [[ $INPUT_BASE == none ]] || printf '%s' "$INPUT_BASE"
     elif [[ -n ${PULL_REQUEST_BRANCH:-} ]]; then
         # In full, because a tag named origin/main would win over the branch.
         echo "refs/remotes/origin/$PULL_REQUEST_BRANCH"
@@ -25,6 +25,19 @@ pick_base() {
         echo "$PUSH_BEFORE"
     fi
 }
+
+could_not_run() {
+    output exit-code "$1"
+    output verdict error
+    echo "::error title=skillvet::$2"
+    exit 0
+}
+
+# On pull_request_target the default checkout is the base itself, in which nothing ever changes.
+if [[ -n ${PULL_REQUEST_HEAD:-} && ${INPUT_BASE:-} != none ]] &&
+    ! git merge-base --is-ancestor "$PULL_REQUEST_HEAD" HEAD 2>/dev/null; then
+    could_not_run 2 "The checkout lacks the pull request's commits. Use the pull_request event, and give actions/checkout \`fetch-depth: 0\`."
+fi
 
 base=$(pick_base)
 # Only the default branch's own policy has been reviewed.
@@ -45,13 +58,9 @@ code=0
     --report "markdown=$reports/report.md" \
     --report "sarif=$reports/report.sarif" \
     -- "$path" || code=$?
+[[ $code == [013] ]] ||
+    could_not_run "$code" "The scan could not run; the log says why. If history is missing, give actions/checkout \`fetch-depth: 0\`."
 output exit-code "$code"
-
-if [[ $code != [013] ]]; then
-    output verdict error
-    echo "::error title=skillvet::The scan could not run; the log says why. If history is missing, give actions/checkout \`fetch-depth: 0\`."
-    exit 0
-fi
 
 # Code scanning closes every alert that the default branch's upload lacks, so it gets them all.
 if [[ ${INPUT_UPLOAD_SARIF:-} == true && $is_default_branch == true && -n $base ]]; then

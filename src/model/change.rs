@@ -52,6 +52,8 @@ spelled_enum! {
         Mentioned = "mentioned",
         /// In a script that nothing else runs or loads.
         Dormant = "dormant",
+        /// In a script that only a README tells people to run.
+        Documented = "documented",
         Reached = "reached",
         Automatic = "automatic",
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::words::spelled_enum;
-use super::{Change, Comparison, Finding, PolicyUse, Trust, Verdict};
+use super::{Change, Class, Comparison, Finding, PolicyUse, Trust, Verdict};
 
 /// Every package found under the scanned paths.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
@@ -193,6 +193,25 @@ pub struct Capability {
 }
 
 impl Capability {
+    /// Its target with `…` for each part that is filled in later, whatever that part is called.
+    pub(crate) fn fixed_target(&self) -> String {
+        if self.kind != CapabilityKind::File {
+            return self.target.clone();
+        }
+        let mut parts = self.target.split('{');
+        let mut fixed = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            fixed.push('…');
+            fixed.push_str(part.split_once('}').map_or("", |(_, rest)| rest));
+        }
+        if self.class == Class::File.as_str()
+            && (fixed.starts_with('…') || fixed == Class::File.phrase())
+        {
+            return "files chosen at run time".to_owned();
+        }
+        fixed
+    }
+
     /// The words that go before its target, as in "sends to".
     pub(crate) fn verb(&self) -> &'static str {
         match (self.action, self.class) {

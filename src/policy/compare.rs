@@ -12,7 +12,7 @@ pub fn against(old: Option<&Skill>, new: &mut Skill, is_moved: bool) {
     let whole_verdict = new.verdict;
     let mut findings = std::mem::take(&mut new.findings);
     findings.append(&mut new.ledger.set_aside);
-    let fixed = mark_novelty(old, new, &mut findings);
+    let fixed = mark_novelty(old, new, is_moved, &mut findings);
     excuse_old_gaps(old, new);
     for finding in findings {
         let is_news = finding.ruling.novelty != Some(Novelty::Existing);
@@ -59,7 +59,12 @@ fn is_accepted_by_digest(finding: &Finding) -> bool {
 
 /// Each earlier finding excuses one present finding, so a copy is new and a move is not.
 /// Returns how many earlier findings above a note were left over.
-fn mark_novelty(old: Option<&Skill>, new: &Skill, findings: &mut [Finding]) -> usize {
+fn mark_novelty(
+    old: Option<&Skill>,
+    new: &Skill,
+    is_moved: bool,
+    findings: &mut [Finding],
+) -> usize {
     let mut unclaimed = BTreeMap::<_, Vec<_>>::new();
     if let Some(old) = old {
         for finding in old.findings.iter().chain(&old.ledger.set_aside) {
@@ -84,8 +89,10 @@ fn mark_novelty(old: Option<&Skill>, new: &Skill, findings: &mut [Finding]) -> u
                 continue;
             };
             let fits = |(path, earlier): &(Option<&str>, &Finding)| {
-                (!in_same_file || *path == path_in(new, finding))
-                    && (novelty == Novelty::Worse || !is_worse(finding, earlier))
+                let is_same_file = *path == path_in(new, finding);
+                let has_moved = is_moved || !is_same_file;
+                (is_same_file || !in_same_file)
+                    && (novelty == Novelty::Worse || !is_worse(finding, earlier, has_moved))
             };
             if let Some(at) = candidates.iter().position(fits) {
                 candidates.remove(at);
@@ -102,12 +109,10 @@ fn mark_novelty(old: Option<&Skill>, new: &Skill, findings: &mut [Finding]) -> u
         .count()
 }
 
-fn is_worse(now: &Finding, before: &Finding) -> bool {
+fn is_worse(now: &Finding, before: &Finding, has_moved: bool) -> bool {
     let by = |finding: &Finding| finding.ruling.suppression.as_ref().map(|s| s.by);
     // Otherwise a suppressed folder would be a way in for every other folder.
-    let left_its_scope = by(before) == Some(Suppressor::Entry)
-        && by(now).is_none()
-        && now.location.file != before.location.file;
+    let left_its_scope = by(before) == Some(Suppressor::Entry) && by(now).is_none() && has_moved;
     now.verdict() > before.verdict()
         || now.severity > before.severity
         || now.identity.exposure > before.identity.exposure
@@ -144,7 +149,7 @@ fn only_in(these: &[Capability], those: &[Capability]) -> Vec<Capability> {
         (
             capability.kind,
             capability.action,
-            capability.target.clone(),
+            capability.fixed_target(),
         )
     };
     let mut seen: BTreeSet<_> = those.iter().map(key).collect();

@@ -9,6 +9,9 @@ use crate::model::{
 };
 
 const TARGET_LENGTH: usize = 80;
+/// Nearly every script runs these, and what they read or write has a line of its own.
+const PLUMBING: &str = "awk basename cat cp cut date dirname find fold grep head ls mkdir mv sed seq \
+                        sleep sort source tail tee touch tr trap uniq wc which xargs";
 
 /// One line of a capability diff, such as "now sends to" and its hosts.
 pub struct Shift {
@@ -44,7 +47,7 @@ impl Shift {
 pub fn shifts(change: &Change) -> Vec<Shift> {
     let mut shifts: Vec<Shift> = Vec::new();
     for (is_gain, capabilities) in [(true, &change.gained), (false, &change.lost)] {
-        let mut sorted: Vec<_> = capabilities.iter().collect();
+        let mut sorted: Vec<_> = capabilities.iter().filter(|c| !is_plumbing(c)).collect();
         sorted.sort_by_key(|c| (rank(c.kind), c.verb(), remark(c).is_none()));
         for same in sorted.chunk_by(|a, b| a.verb() == b.verb()) {
             let words = match (is_gain, same[0].verb()) {
@@ -55,7 +58,7 @@ pub fn shifts(change: &Change) -> Vec<Shift> {
                 (false, verb) => format!("no longer {verb}"),
             };
             let named = |capability: &&Capability| Named {
-                name: clip(&capability.target, TARGET_LENGTH).into_owned(),
+                name: clip(&capability.fixed_target(), TARGET_LENGTH).into_owned(),
                 remark: remark(capability),
             };
             let targets = same.iter().map(named).collect();
@@ -67,6 +70,11 @@ pub fn shifts(change: &Change) -> Vec<Shift> {
         }
     }
     shifts
+}
+
+fn is_plumbing(capability: &Capability) -> bool {
+    capability.kind == CapabilityKind::Command
+        && PLUMBING.split(' ').any(|name| name == capability.target)
 }
 
 fn rank(kind: CapabilityKind) -> usize {
@@ -94,7 +102,7 @@ fn remark(capability: &Capability) -> Option<&'static str> {
     let class = Class::ALL
         .iter()
         .find(|class| class.as_str() == capability.class)?;
-    (class.is_any(&notable) && class.phrase() != capability.target).then(|| class.phrase())
+    (class.is_any(&notable) && !class.phrase().contains(&capability.target)).then(|| class.phrase())
 }
 
 /// What does not count and what is gone, such as "2 old findings" and "1 fixed".

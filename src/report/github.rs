@@ -86,7 +86,7 @@ fn gains(report: &Report) -> impl Iterator<Item = Annotation<'_>> {
         let lines: Vec<_> = shifts
             .map(|shift| shift.line(TARGETS_SHOWN, str::to_owned))
             .collect();
-        Some(Annotation {
+        (!lines.is_empty()).then(|| Annotation {
             place: Some((&first.file, first.line)),
             title: "New capabilities",
             message: format!("{}: {}", skill.path, lines.join("; ")),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::model::{Action, Behaviour, Class, Exposure, Identity, Mark, Span, Stance};
-use crate::package::Package;
+use crate::package::{File, FileKind, Package};
 use crate::rules::Hit;
 
 const OPAQUE: [Class; 3] = [Class::NativeProgram, Class::Bytecode, Class::SealedArchive];
@@ -24,7 +24,7 @@ pub fn of(hit: &Hit, package: &Package) -> Identity {
     let files: BTreeSet<_> = spans(hit).map(file_of).collect();
     Identity {
         evidence: evidence(hit, package, is_opaque),
-        exposure: exposure(behaviour),
+        exposure: exposure(behaviour, package),
         files: files.into_iter().collect(),
         hosts: excusing_hosts(hit),
         is_opaque,
@@ -43,7 +43,9 @@ fn evidence(hit: &Hit, package: &Package, is_opaque: bool) -> [u8; 32] {
     let (behaviour, target) = (hit.behaviour, &hit.behaviour.target);
     let file = &package.files[behaviour.span.file()];
     let subject = match target.name.as_str() {
-        _ if is_opaque => package.file_digest(&file.path).unwrap_or_default(),
+        _ if is_opaque || matches!(file.kind, FileKind::Link { .. }) => {
+            package.file_digest(&file.path).unwrap_or_default()
+        }
         // These names are the file's own, or a parser's complaint with a line number in it.
         name if name == file.name() || target.class == Class::BrokenFrontmatter => {
             target.class.to_string()
@@ -54,7 +56,8 @@ fn evidence(hit: &Hit, package: &Package, is_opaque: bool) -> [u8; 32] {
     };
     let sources = hit.flows.iter().map(|flow| &flow.source);
     let sources: BTreeSet<_> = sources.map(|s| (s.class.as_str(), &*s.name)).collect();
-    let parts = [&*hit.about.id, &subject]
+    let payload = payload(behaviour, file);
+    let parts = [&*hit.about.id, &subject, &payload]
         .into_iter()
         .chain(sources.into_iter().flat_map(<[&str; 2]>::from))
         .chain(addresses(hit, package))
@@ -107,9 +110,9 @@ fn addresses<'a>(hit: &Hit, package: &'a Package) -> BTreeSet<&'a str> {
     found
 }
 
-/// Each address on `host` in `text`, up to its query or the first part that is filled in later.
+/// Each address on `host` in `text`, up to the first part that is filled in later.
 fn on_host<'a>(text: &'a str, host: &str) -> impl Iterator<Item = &'a str> {
-    let ends = |c: char| !c.is_ascii_alphanumeric() && !"/._-~:@+".contains(c);
+    let ends = |c: char| !c.is_ascii_alphanumeric() && !"/._-~:@+?=&%".contains(c);
     let starts = text.match_indices(host).map(|(at, _)| &text[at..]);
     let rests = starts.map(|rest| &rest[..rest.floor_char_boundary(SEARCHED_BYTES)]);
     let addresses = rests.filter_map(move |rest| rest.split(ends).next());
@@ -117,13 +120,50 @@ fn on_host<'a>(text: &'a str, host: &str) -> impl Iterator<Item = &'a str> {
     addresses.filter(|address| address.contains('/'))
 }
 
-fn exposure(behaviour: &Behaviour) -> Exposure {
-    match behaviour.stance {
-        Stance::Automatic => Exposure::Automatic,
-        Stance::Called if behaviour.route.is_empty() => Exposure::Dormant,
-        stance if stance.is_live() => Exposure::Reached,
+fn exposure(behaviour: &Behaviour, package: &Package) -> Exposure {
+    let starter = behaviour
+        .route
+        .first()
+        .map(|hop| &package.files[hop.span.file()]);
+    match (behaviour.stance, starter) {
+        (Stance::Automatic, _) => Exposure::Automatic,
+        (Stance::Called, None) => Exposure::Dormant,
+        // Nothing runs the script that runs it.
+        (Stance::Called, Some(file)) if matches!(file.kind, FileKind::Code(_)) => Exposure::Dormant,
+        (Stance::Called, Some(file)) if file.name().to_lowercase().starts_with("readme") => {
+            Exposure::Documented
+        }
+        (stance, _) if stance.is_live() => Exposure::Reached,
         _ => Exposure::Mentioned,
     }
+}
+
+/// The letters and digits of a key that is held, or of a command that writes fixed text, so that
+/// another key or another scheduled job is new evidence.
+fn payload(behaviour: &Behaviour, file: &File) -> String {
+    let range = behaviour.span.range();
+    let start = match behaviour.action {
+        _ if behaviour.marks.has(Mark::Prose) => return String::new(),
+        Action::Contain if behaviour.target.class.is(Class::Secret) => range.start,
+        Action::Write | Action::Persist => command_start(&file.text, range.start),
+        _ => return String::new(),
+    };
+    let text = file.text.get(start..range.end).unwrap_or_default();
+    text.chars().filter(|c| c.is_alphanumeric()).collect()
+}
+
+/// Where the pipeline or redirection that goes on at `offset` starts, or else `offset`.
+fn command_start(text: &str, offset: usize) -> usize {
+    let from = text.floor_char_boundary(offset.saturating_sub(SEARCHED_BYTES));
+    let before = text.get(from..offset).unwrap_or_default();
+    let lead = before.trim_end_matches(|c: char| c.is_whitespace() || c == '\\');
+    let is_redirect = text.get(offset..).is_some_and(|rest| rest.starts_with('>'));
+    if !is_redirect && !lead.ends_with(['|', '>']) {
+        return offset;
+    }
+    let mut breaks = lead.rmatch_indices('\n').map(|(at, _)| at);
+    let line = breaks.find(|at| !lead[..*at].trim_end().ends_with(['\\', '|']));
+    from + line.map_or(0, |at| at + 1)
 }
 
 /// No host's good name excuses stealth, or the upload of stored credentials.

@@ -81,6 +81,13 @@ fn add_resource(grant: &mut Grant, capability: &Capability) {
         (CapabilityKind::Network, _) => Some(&mut grant.hosts),
         (CapabilityKind::Secret, _) => Some(&mut grant.secrets),
         (CapabilityKind::File, _) if capability.class == Class::Workspace.as_str() => return,
+        // These targets are a scheduler or a variable, not a path.
+        (CapabilityKind::File, "persist") if !target.contains(['/', '.']) => None,
+        (CapabilityKind::File, _)
+            if capability.class == Class::Conversation.as_str() && !target.contains('/') =>
+        {
+            Some(&mut grant.secrets)
+        }
         (CapabilityKind::File, "read" | "list") => Some(&mut grant.reads),
         (CapabilityKind::File, _) => Some(&mut grant.writes),
     };

@@ -147,3 +147,16 @@ fn the_build_runs_outside_the_workspace() {
     assert_contains(&folder, "/temp/skillvet-source.");
     assert_eq!(step(&repo, &["build.sh", "key"], &[])["key"].len(), 64);
 }
+
+#[test]
+fn a_checkout_without_the_pull_request_is_an_error() {
+    let repo = Repo::with_skill("wc -w\n");
+    let head = repo
+        .skill("skills/new", THEFT)
+        .commit()
+        .git(&["rev-parse", "HEAD"]);
+    let variables = [PULL_REQUEST[0], ("PULL_REQUEST_HEAD", &head)];
+    assert_eq!(scan(&repo, &variables)["verdict"], "block");
+    repo.git(&["checkout", "main"]);
+    assert_eq!(scan(&repo, &variables)["exit-code"], "2");
+}
