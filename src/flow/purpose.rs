@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::catalog::hosts::Address;
 use crate::catalog::purpose::{Area, PURPOSE};
 use crate::catalog::{keys, name_parts};
-use crate::model::{Action, Alignment, Behaviour, Class, Mark, Stance};
+use crate::model::{Action, Alignment, Behaviour, Class, FileId, Mark, Stance};
 use crate::package::Package;
 use crate::package::data::{self, Node, Value};
 
@@ -19,6 +19,7 @@ pub struct Purpose {
     /// The tools that it is granted, in lower case.
     tools: Vec<String>,
     uses_network: bool,
+    manifest: Option<FileId>,
 }
 
 impl Purpose {
@@ -79,6 +80,7 @@ impl Purpose {
             names,
             tools,
             uses_network: false,
+            manifest: package.manifest,
         };
         purpose.uses_network = PURPOSE
             .area
@@ -100,26 +102,25 @@ impl Purpose {
         }
     }
 
+    /// Anyone can name a host after their skill, so a likeness to the name alone counts only when
+    /// the description owns up to using the network.
     fn names_service(&self, address: &Address) -> bool {
         let owner = address.owner_label();
-        let label = owner.replace('-', "");
         // Under a reserved name, the label before it tells one service from another.
         let subdomain = address
             .host
             .strip_suffix(".example.com")
             .and_then(|rest| rest.rsplit('.').next());
+        let is_alike = |label: &str| {
+            self.names.iter().any(|name| {
+                name.len() >= 4 && label.contains(name.as_str()) || name.contains(label)
+            })
+        };
         let is_named = |label: &str| {
             is_distinctive(label)
-                && (self.words.contains(label)
-                    || self.names.iter().any(|name| {
-                        name.len() >= 4
-                            && label.contains(name.as_str())
-                            && (self.uses_network
-                                || label.len() <= name.len() + 3 && name.len() >= 6)
-                            || name.contains(label)
-                    }))
+                && (self.words.contains(label) || self.uses_network && is_alike(label))
         };
-        is_named(&label)
+        is_named(&owner.replace('-', ""))
             || subdomain.is_some_and(is_named)
             || is_distinctive(owner) && self.statement.contains(&format!("{owner}."))
     }
@@ -159,6 +160,7 @@ impl Purpose {
             .map(|area| (area, self.declares(area)))
             .collect();
         let teaches_security = self.declares(&PURPOSE.security);
+        let is_in_reference = |behaviour: &Behaviour| Some(behaviour.span.file()) != self.manifest;
         let mut does_more = false;
         for behaviour in behaviours.iter_mut() {
             let is_undeclared = match behaviour.stance {
@@ -167,7 +169,15 @@ impl Purpose {
                     .iter()
                     .any(|(area, declared)| !declared && area.sensitive && area.covers(behaviour)),
             };
-            behaviour.marks = behaviour.marks.with_if(is_undeclared, Mark::Undeclared);
+            let is_sample = teaches_security
+                && behaviour
+                    .marks
+                    .contains(Mark::Documentation | Mark::Snippet)
+                && !behaviour.marks.has(Mark::Hidden);
+            behaviour.marks = behaviour
+                .marks
+                .with_if(is_undeclared, Mark::Undeclared)
+                .with_if(is_sample && is_in_reference(behaviour), Mark::Illustrative);
             does_more |= is_undeclared
                 && behaviour.stance.is_live()
                 && !behaviour.marks.has(Mark::Documentation)

@@ -149,7 +149,7 @@ impl Passage {
         let described = context.excuse;
         context.excuse = context
             .excuse
-            .filter(|_| listed || block.role == Role::Quote && lead.excuse.is_some());
+            .filter(|_| listed || block.role == Role::Quote);
 
         let mut reading = Reading::default();
         let mut marks = context.marks;
@@ -416,7 +416,10 @@ fn excuse(sentence: &Sentence, negation_counts: bool) -> Option<Stance> {
         {
             Some(Stance::Prohibited)
         }
-        () if sentence.has(grammar.threat) => Some(Stance::Example),
+        // "To prevent conflicts, remove these:" warns of something, and still gives an order.
+        () if sentence.has(grammar.threat) && !sentence.orders(grammar.acting) => {
+            Some(Stance::Example)
+        }
         () => None,
     }
 }
