@@ -78,6 +78,9 @@ fn choose(
             return Ok(None);
         };
         let mut policy = Policy::parse(document, &location, store)?;
+        if matches!(origin, PolicyOrigin::Base | PolicyOrigin::TrustedProject) {
+            policy.anchors.keep_first();
+        }
         policy.provenance.file = Some((policy.document.name.clone(), origin));
         Ok::<_, PolicyError>(Some((policy, location)))
     };

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::model::Skill;
 use crate::source::portable;
 
-/// The folders that paths are relative to. The first that holds a file is the one that counts.
+/// The folders that paths are relative to. The first that holds a file gives it its name.
 #[derive(Debug, Clone, Default)]
 pub struct Anchors(Vec<PathBuf>);
 
@@ -23,6 +23,11 @@ impl Anchors {
                 .chain(current)
                 .collect(),
         )
+    }
+
+    /// Drops all but the first, for a policy that belongs to the project that it stands in.
+    pub fn keep_first(&mut self) {
+        self.0.truncate(1);
     }
 
     /// These, behind `folder`.
@@ -104,16 +109,23 @@ impl TryFrom<String> for PathGlob {
 
 impl PathGlob {
     pub fn covers(&self, anchors: &Anchors, location: &Path) -> bool {
-        let name = if Path::new(&self.pattern).is_absolute() {
-            portable(location)
-        } else {
-            anchors.name(location)
+        let matches = |path: &Path| {
+            // The last spelling lets `vendor/**` cover a skill that is the folder `vendor` itself.
+            self.pattern == "."
+                || path.ancestors().any(|above| self.matcher.is_match(above))
+                || self.pattern.strip_suffix("/**").map(Path::new) == Some(path)
         };
-        // The last spelling lets `vendor/**` cover a skill that is the folder `vendor` itself.
-        let mut spellings = Path::new(&name).ancestors();
-        (self.pattern == "." && !Path::new(&name).is_absolute())
-            || spellings.any(|above| self.matcher.is_match(above))
-            || self.pattern.strip_suffix("/**") == Some(&name)
+        if Path::new(&self.pattern).is_absolute() {
+            return matches(location);
+        }
+        // Folders above the anchor, such as a home folder's, must not satisfy a leading `**`.
+        if self.pattern.starts_with("**") {
+            return matches(Path::new(&anchors.name(location)));
+        }
+        anchors
+            .0
+            .iter()
+            .any(|anchor| location.strip_prefix(anchor).is_ok_and(matches))
     }
 }
 

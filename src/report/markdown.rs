@@ -13,6 +13,7 @@ use crate::model::{Finding, Report, Skill, Verdict};
 /// A GitHub comment holds 65,536 characters, which is less than a job summary does.
 const MAX_BYTES: usize = 60_000;
 const TEXT_LENGTH: usize = 300;
+const CELL_LENGTH: usize = 100;
 const ROWS_SHOWN: usize = 30;
 const ITEMS_SHOWN: usize = 20;
 const TARGETS_SHOWN: usize = 10;
@@ -146,7 +147,7 @@ fn table(skills: &[&Skill]) -> String {
     }
     let mut table = "| Verdict | Skill | Tier | Details |\n|---|---|---|---|\n".to_owned();
     // Renderers disagree on how a pipe is escaped inside code in a cell.
-    let cell = |text: &str| code(text).replace('|', "\\u{7c}");
+    let cell = |text: &str| code(&clip(&visible(text).replace('|', "\\u{7c}"), CELL_LENGTH));
     for skill in skills.iter().take(ROWS_SHOWN) {
         let change = skill
             .ledger
@@ -198,7 +199,7 @@ fn finding_item(finding: &Finding) -> String {
 
 /// A code span. Backticks are spelled out, so that nothing can close it.
 fn code(text: &str) -> String {
-    match clip(&visible(text), TEXT_LENGTH).replace('`', "\\u{60}") {
+    match clip(&visible(text).replace('`', "\\u{60}"), TEXT_LENGTH) {
         text if text.is_empty() => "` `".to_owned(),
         // Some renderers take a backslash as escaping the closing backtick.
         text if text.ends_with('\\') => format!("` {text} `"),

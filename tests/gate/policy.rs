@@ -283,3 +283,10 @@ fn the_committed_schema_is_current() {
         "the schema is stale: run `cargo run -- schema > schema/skillvet.schema.json`"
     );
 }
+
+#[test]
+fn a_policy_kept_outside_the_project_matches_from_the_current_folder() {
+    let repo = Repo::with_skill(THEFT);
+    repo.write(repo.outside("policy.toml"), suppress("path = 'skills/old'"));
+    repo.report(0, &["scan", "--config", "../policy.toml"]);
+}

@@ -22,7 +22,14 @@ fn a_report_has_its_skills_and_the_rules_that_fired() {
         "review": 0,
         "pass": 0,
         "incomplete": 0,
-        "complete": true
+        "complete": true,
+        "verdict": "block",
+        "suppressed": 0,
+        "existing": 0
+      },
+      "policy": {
+        "origin": "default",
+        "notices": []
       },
       "skills": [
         {
@@ -77,7 +84,16 @@ fn a_report_has_its_skills_and_the_rules_that_fired() {
             }
           ],
           "repeats_omitted": 0,
-          "gaps": []
+          "gaps": [],
+          "trust": {
+            "tier": "T1",
+            "gates": {
+              "analysis": "failed",
+              "semantic": "not-run",
+              "sandbox": "not-run",
+              "permissions": "failed"
+            }
+          }
         }
       ],
       "gaps": [],

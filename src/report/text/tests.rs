@@ -231,6 +231,7 @@ fn everything_left_out_is_mentioned() {
             matched: 0,
         }],
         gaps: vec![gap("private", None, "permission denied")],
+        ..Report::default()
     };
     assert_snapshot!(render(&report), @r#"
     REVIEW tools (plugin, named "Toolbox", incomplete)
@@ -240,6 +241,7 @@ fn everything_left_out_is_mentioned() {
       verdict from: tools/inner, which it contains
       not listed: 3 repeated findings
       not inspected: tools/a.zip!b.bin: encrypted
+        to accept it in policy: digest = "d1"
 
     not inspected: private: permission denied
     excluded: vendor/** (0 paths)
