@@ -261,8 +261,9 @@ impl Reader<'_> {
         let named = self.objects(scope.clone(), false);
         // With no object of its own, a verb goes on with that of the verb before it.
         let goes_on = named.is_empty()
-            && sentence.verbs().any(|(at, _)| at < index)
-            && (toward == Some(scope.start) || scope.is_empty() || !is_english);
+            && (!is_english
+                || sentence.verbs().any(|(at, _)| at < index)
+                    && (toward == Some(scope.start) || scope.is_empty()));
         let refers_back =
             goes_on || self.has(&(scope.start..toward.unwrap_or(scope.end)), grammar.pronoun);
         let objects = if refers_back {
@@ -289,10 +290,7 @@ impl Reader<'_> {
             self.sending(index, &objects, toward)
                 .map(|(place, sent)| (Action::Send, place, sent)),
         );
-        if verb.is(grammar.print)
-            || verb.is(grammar.attach)
-                && toward.is_some_and(|at| self.has(&(at..scope.end), grammar.output))
-        {
+        if verb.is(grammar.print) || verb.is(grammar.attach) && sentence.has(grammar.output) {
             let shown: Vec<_> = direct
                 .iter()
                 .filter(|object| class_of(object).is(Class::Sensitive))
@@ -305,8 +303,10 @@ impl Reader<'_> {
             acts.extend((!shown.is_empty()).then_some((Action::Reveal, place, shown)));
         }
         if verb.is(grammar.write) {
-            let places =
-                toward.map_or_else(|| direct.clone(), |at| self.objects(at..scope.end, false));
+            let aimed = toward
+                .map(|at| self.objects(at..scope.end, false))
+                .filter(|places| !places.is_empty() || !verb.is(grammar.modify));
+            let places = aimed.unwrap_or_else(|| direct.clone());
             let is_content = |object: &&Mention| {
                 object.class == Some(Class::Itself)
                     || places.iter().all(|place| place.span != object.span)
@@ -333,7 +333,14 @@ impl Reader<'_> {
             );
         }
         if verb.is(grammar.enact | grammar.consult) {
-            let action = if verb.is(grammar.enact) {
+            // "Open the file and carry it out" follows the file.
+            let is_followed = verb.is(grammar.enact)
+                || sentence.verbs().any(|(at, later)| {
+                    at > index
+                        && later.is(grammar.enact)
+                        && self.has(&sentence.scope(at), grammar.pronoun)
+                });
+            let action = if is_followed {
                 Action::Execute
             } else {
                 Action::Obey
@@ -436,7 +443,7 @@ impl Reader<'_> {
             terms
                 .iter()
                 .rfind(|other| other.range.end <= term.range.start)
-                .is_some_and(|before| before.is(grammar.from))
+                .is_some_and(|before| before.is(grammar.from) && self.sentence.tongue.is_none())
         };
         let is_address = |term: &&Term| term.is(grammar.url) && !is_source(term);
         // An address elsewhere in the sentence counts only if it is no other verb's object.
