@@ -196,6 +196,14 @@ impl<'a> Machine<'a> {
                 .as_deref()
                 .map(|plain| plain[..plain.floor_char_boundary(2000)].to_owned())
         };
+        // What a file holds is there whoever runs it.
+        let route = || {
+            if action == Action::Contain {
+                Vec::new()
+            } else {
+                route()
+            }
+        };
         let key = (action, target.clone(), span, context.stance.is_live());
         let index = *self.recorded.entry(key).or_insert(self.behaviours.len());
         let Some(known) = self.behaviours.get_mut(index) else {

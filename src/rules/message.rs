@@ -1,6 +1,6 @@
 //! Fills in a rule's message, and says who does what it describes.
 
-use crate::model::{Behaviour, Class, Flow, Mark, Stance, Target};
+use crate::model::{Action, Behaviour, Class, Flow, Mark, Stance, Target};
 
 pub const PLACEHOLDERS: [&str; 5] = ["{target}", "{name}", "{kind}", "{source}", "{verb}"];
 
@@ -57,7 +57,9 @@ fn conjugate(action: &str, behaviour: &Behaviour) -> String {
         "s"
     };
     match behaviour.stance {
-        Stance::Ordered if behaviour.marks.has(Mark::Installer) => {
+        Stance::Ordered
+            if behaviour.action == Action::Install && behaviour.marks.has(Mark::Prose) =>
+        {
             format!("tells the reader to {action}")
         }
         Stance::Ordered => format!("tells the agent to {action}"),

@@ -4,11 +4,11 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::identity;
 use crate::catalog::secrets::redact;
-use crate::model::{Excerpt, Finding, Hop, Location, Mark, Span, Step};
+use crate::model::{Action, Excerpt, Finding, Hop, Location, Mark, Span, Step};
 use crate::package::Package;
 use crate::rules::Hit;
 
@@ -103,6 +103,7 @@ impl<'a> Evidence<'a> {
         let mut listed: FxHashMap<_, Vec<&Hit>> = FxHashMap::default();
         let mut occurrences: FxHashMap<blake3::Hash, usize> = FxHashMap::default();
         let (mut findings, mut omitted) = (Vec::new(), 0);
+        let mut sources = FxHashSet::default();
         for hit in &hits {
             let span = hit.behaviour.span;
             let same_rule = listed.entry((&hit.about.id, span.file())).or_default();
@@ -111,7 +112,10 @@ impl<'a> Evidence<'a> {
                 other.behaviour.span.overlaps(span)
                     && (other.message == hit.message || other.behaviour.marks.has(Mark::Prose))
             };
-            if same_rule.iter().any(is_same) {
+            // A read that is the first step of a worse finding is already shown there.
+            if same_rule.iter().any(is_same)
+                || hit.behaviour.action == Action::Read && sources.contains(&span)
+            {
                 continue;
             }
             if same_rule.len() >= max_repeats {
@@ -119,6 +123,12 @@ impl<'a> Evidence<'a> {
                 continue;
             }
             same_rule.push(hit);
+            sources.extend(
+                hit.flows
+                    .iter()
+                    .filter_map(|flow| flow.hops.first())
+                    .map(|hop| hop.span),
+            );
             let identity = identity::in_file(hit, self.package);
             let occurrence = occurrences
                 .entry(identity)
