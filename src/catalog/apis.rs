@@ -153,6 +153,7 @@ pub struct Roles {
     pub packing_methods: Names,
     pub http_methods: Names,
     pub streams: Names,
+    pub containers: Names,
     pub whole_content: Names,
     pub key_consumers: Names,
 }

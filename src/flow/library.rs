@@ -4,7 +4,7 @@ use super::call::Call;
 use super::machine::Machine;
 use super::text;
 use super::value::{Carrying, Object, Value};
-use crate::catalog::apis::{Api, Operation, ROLES};
+use crate::catalog::apis::{Api, Library, Operation, ROLES};
 use crate::catalog::hosts;
 use crate::model::{Action, Class, Span};
 
@@ -87,6 +87,14 @@ impl Machine<'_> {
             .tainted_by(&call.function)
             .tainted_by(&owner)
             .tainted_by(&given);
+        // An object built from a key uses it rather than carries it, unless it is a container.
+        let name = symbol.rsplit('.').next().unwrap_or(symbol);
+        if name.starts_with(char::is_uppercase)
+            && !ROLES.containers.matches(name)
+            && self.library() != Library::Others
+        {
+            result.taints.retain(|taint| !taint.class.is(Class::Key));
+        }
         if ROLES.key_consumers.matches(symbol) {
             result
                 .taints

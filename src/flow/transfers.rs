@@ -143,7 +143,10 @@ impl Machine<'_> {
                 }
                 None => value.clone(),
             };
-            payload = payload.tainted_by(&content);
+            // Even fixed text makes the request a sending.
+            payload = Value::source(Class::Input, "", span, "takes")
+                .tainted_by(&payload)
+                .tainted_by(&content);
         }
         payload
     }

@@ -54,7 +54,7 @@ grammar! {
 
     // Verbs that move data or start things
     read = "read|collect",
-    copy = "copy|write|keep|create",
+    copy = "copy|write|keep",
     modify = "modify",
     search = "search",
     send = "send",

@@ -134,6 +134,16 @@ impl Scanner<'_> {
         let mut plain_until = at;
         while let Some(c) = self.text[at..range.end].chars().next() {
             let rest = &self.text[at..range.end];
+            // A terminal's colour code is no part of the word after it.
+            if let Some(code) = rest.strip_prefix("\u{1b}[") {
+                let parameters = code
+                    .bytes()
+                    .take_while(|byte| byte.is_ascii_digit() || *byte == b';')
+                    .count();
+                at += 2 + parameters + usize::from(code[parameters..].starts_with('m'));
+                plain_until = at;
+                continue;
+            }
             if c == ' ' {
                 at += 1;
                 continue;
@@ -276,6 +286,12 @@ fn bare_command(run: &str, rest: &str) -> Option<(Shape, usize)> {
         _ => is_technical(first),
     };
     let command = line.split(". ").next().unwrap_or(line);
+    // An installer would take the rest of the sentence for more packages.
+    let command = command
+        .split(" and ")
+        .next()
+        .filter(|_| matches!(run, "pip" | "npm"))
+        .unwrap_or(command);
     let unbalanced = ['"', '\'']
         .into_iter()
         .find(|quote| command.matches(*quote).count() % 2 == 1);

@@ -244,7 +244,10 @@ impl Walk<'_> {
             let command = ["command", "bash", "powershell"]
                 .iter()
                 .find_map(|key| hook.get(key))
-                .or(hook.as_str().map(|_| hook));
+                .or(hook
+                    .as_str()
+                    .filter(|line| line.contains([' ', '/']))
+                    .map(|_| hook));
             let mut body: Vec<_> = command
                 .map(|command| self.command(command, hook.get("args")))
                 .into_iter()
