@@ -54,6 +54,9 @@ impl Machine<'_> {
     }
 
     pub fn read(&mut self, path: &Value, span: Span) -> Value {
+        if path.spelled() == "/dev/null" {
+            return Value::default();
+        }
         let path = &self.anchored(path, span);
         let mut content = self
             .written

@@ -52,6 +52,10 @@ impl Arguments {
                 None if text.starts_with("--") => (None, None),
                 None => in_cluster(command, text.trim_start_matches('-')),
             };
+            // `jq --arg NAME VALUE` names its value first.
+            if command.does == Effect::Select && role == Some(Role::Data) {
+                words.next();
+            }
             match (role, attached) {
                 (Some(role), Some(value)) => parsed
                     .values

@@ -44,7 +44,10 @@ fn kind(behaviour: &Behaviour) -> Option<CapabilityKind> {
     let class = behaviour.target.class;
     // Sentences name files and data loosely, so only those that matter are listed from them.
     let is_loose = behaviour.marks.has(Mark::Prose)
-        && !class.is_any(&[Class::Destination, Class::Credential, Class::Autostart]);
+        && !class.is_any(&[Class::Destination, Class::Credential, Class::Autostart])
+        || behaviour.marks.has(Mark::Prose)
+            && behaviour.action == Action::Write
+            && class.is(Class::Credential);
     // The files in a code sample are the sample's, not the skill's.
     let is_sample = behaviour.marks.has(Mark::Snippet) && class == Class::File;
     Some(match behaviour.action {
