@@ -84,6 +84,13 @@ pub fn lower(node: Node) -> Expr {
             node.lowered(member(node)),
             node.child("argument_list").map_or_else(Vec::new, arguments),
         ),
+        // `$text[-1..-9]` counts down from the last character.
+        "element_access" if node.text().replace(' ', "").contains("[-1..") => {
+            Kind::Reverse(Box::new(
+                node.first()
+                    .map_or_else(|| node.lowered(Kind::Unknown), lower),
+            ))
+        }
         "element_access" => match <[Expr; 2]>::try_from(all(node)) {
             Ok([value, index]) => Kind::Index(Box::new(value), Box::new(index)),
             Err(parts) => Kind::Blend(parts),
