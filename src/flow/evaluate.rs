@@ -17,7 +17,7 @@ const UNROLLED_CODES: usize = 8192;
 impl Machine<'_> {
     pub fn evaluate(&mut self, expr: &Expr) -> Value {
         if self.steps_left == 0 || self.depth >= MAX_EVALUATION_DEPTH {
-            self.gap("following the code takes more work than the limit allows");
+            self.give_up();
             return Value::default();
         }
         self.depth += 1;

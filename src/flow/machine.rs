@@ -163,6 +163,11 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// Notes that the current file reached the limit on work or on depth.
+    pub fn give_up(&mut self) {
+        self.gap("following the code takes more work than the limit allows");
+    }
+
     pub fn act(&mut self, action: Action, class: Class, name: &str, span: Span) {
         self.record(
             action,

@@ -182,7 +182,7 @@ impl Machine<'_> {
         let (text, at) = (value.spelled(), value.at.unwrap_or(span));
         self.steps_left = self.steps_left.saturating_sub(text.len() / 2);
         if self.steps_left == 0 {
-            self.gap("following the code takes more work than the limit allows");
+            self.give_up();
             return Value::default();
         }
         let mut origin =

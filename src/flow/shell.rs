@@ -108,7 +108,7 @@ impl Machine<'_> {
             return Value::default();
         };
         if self.depth >= MAX_EVALUATION_DEPTH {
-            self.gap("following the code takes more work than the limit allows");
+            self.give_up();
             return Value::default();
         }
         self.steps_left = self.steps_left.saturating_sub(words.len());
