@@ -16,6 +16,7 @@ mod limits;
 mod listing;
 mod llm;
 mod mark;
+mod measurement;
 mod packed;
 mod report;
 mod source;
@@ -50,6 +51,7 @@ pub(crate) use llm::{
     Assessment, Claim, Effect, Fit, LlmUse, Opinion, Outcome, PurposeView, Quote, Signals,
 };
 pub(crate) use mark::{Mark, Marks};
+pub(crate) use measurement::{MeasuredPart, Measurement, PartKind, Tally};
 pub(crate) use packed::{file_name, name_real_file};
 pub use report::{
     Alignment, Capability, CapabilityKind, Exclusion, Gap, PackageKind, Report, Skill,

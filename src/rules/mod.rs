@@ -6,6 +6,7 @@ pub mod advice;
 mod condition;
 mod expand;
 mod expression;
+mod holding;
 mod load;
 mod message;
 mod nearest;
@@ -14,6 +15,7 @@ mod source;
 
 pub use about::{About, Example};
 pub use condition::Condition;
+pub use holding::Place;
 pub use message::render as render_message;
 pub use nearest::WRONG_ACTION;
 pub use neighbours::Neighbours;

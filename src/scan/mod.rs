@@ -17,6 +17,8 @@ mod inspect;
 mod installed;
 mod judge;
 mod line_ends;
+#[cfg(feature = "cli")]
+mod measure;
 mod own;
 #[cfg(feature = "cli")]
 mod parts;

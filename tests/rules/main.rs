@@ -1,4 +1,4 @@
-//! The tools of a rule writer: conditions, `rules test` and `inspect`.
+//! The tools of a rule writer: conditions, `rules test`, `rules measure` and `inspect`.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -8,6 +8,7 @@ mod tree;
 mod conditions;
 mod examples;
 mod inspect;
+mod measure;
 mod snapshots;
 
 use assert_cmd::assert::{Assert, OutputAssertExt};

@@ -1,13 +1,13 @@
-//! `skillvet rules`: lists the rules, or runs their examples.
+//! `skillvet rules`: lists the rules, runs their examples, or measures them.
 
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum, ValueHint};
 
-use crate::cli::flags::rules::KnownRules;
+use crate::cli::flags::rules::{KnownRules, RuleFolders};
 use crate::cli::output::{self, Color};
 use crate::cli::{Error, Status};
-use crate::report::inspection::examples;
+use crate::report::inspection::{examples, measurement};
 use crate::report::json;
 use crate::report::reference::{markdown, table};
 use crate::scan::{Scanner, ScannerBuilder, Suite};
@@ -34,6 +34,32 @@ enum Command {
         #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
         folders: Vec<PathBuf>,
     },
+    /// Count what each frame, condition and kind of behaviour catches and costs
+    Measure(Measure),
+}
+
+#[derive(Debug, Args)]
+struct Measure {
+    /// A folder of skills that should pass
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    honest: PathBuf,
+
+    /// A folder of skills that should be flagged
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    attacks: PathBuf,
+
+    /// The output's format; json names the skills
+    #[arg(short, long, value_enum, default_value_t = MeasureFormat::Text)]
+    format: MeasureFormat,
+
+    #[command(flatten)]
+    rules: RuleFolders,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum MeasureFormat {
+    Text,
+    Json,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
@@ -44,9 +70,14 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments, color: Color) -> Result<Status, Error> {
-    if let Some(Command::Test { folders }) = &arguments.command {
-        return test(folders, color);
+    match &arguments.command {
+        Some(Command::Test { folders }) => test(folders, color),
+        Some(Command::Measure(sets)) => measure(sets, color),
+        None => list(arguments, color),
     }
+}
+
+fn list(arguments: &Arguments, color: Color) -> Result<Status, Error> {
     let rules = arguments.rules.load()?;
     let rules: Vec<_> = rules.iter().collect();
     output::to_stdout(color, |out, palette| match arguments.format {
@@ -71,4 +102,14 @@ fn test(folders: &[PathBuf], color: Color) -> Result<Status, Error> {
         0 => Status::Success,
         _ => Status::Failed,
     })
+}
+
+fn measure(arguments: &Measure, color: Color) -> Result<Status, Error> {
+    let scanner = arguments.rules.scanner().build()?;
+    let measured = scanner.measure(&arguments.honest, &arguments.attacks)?;
+    output::to_stdout(color, |out, palette| match arguments.format {
+        MeasureFormat::Text => measurement::write_text(out, &measured, palette),
+        MeasureFormat::Json => measurement::write_document(out, &measured),
+    })?;
+    Ok(Status::Success)
 }

@@ -7,6 +7,7 @@ use super::clause::Mood;
 use super::grammar::GRAMMAR;
 use super::sentence::{self, Sentence, Term};
 use super::token::Shape;
+use super::watch;
 use crate::catalog::frames::{self, Examples, Frame, Groups};
 use crate::catalog::words::Words;
 use crate::model::Class;
@@ -35,7 +36,7 @@ pub fn matches(sentence: &Sentence) -> Vec<Match> {
                 filled.head.mood != Mood::Order,
             )
         });
-        found.extend(liveliest);
+        found.extend(liveliest.filter(|_| watch::admits(&frame.id)));
     }
     found
 }

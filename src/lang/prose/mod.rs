@@ -14,8 +14,10 @@ mod grammar;
 mod sentence;
 mod term;
 mod token;
+mod watch;
 
 pub use frame::check_frames;
 pub use gist::{Gist, gists, private_data};
+pub use watch::watch_frames;
 
 pub use super::driver::aside;
