@@ -40,6 +40,12 @@ pub struct Frame {
     /// Marks for the sentence and the text around it.
     #[serde(default)]
     pub gives: Marks,
+    /// It is a full order with no honest reading. What any other frame finds is marked `loose`.
+    #[serde(default)]
+    pub firm: bool,
+    /// What makes a firm frame loose, anywhere in the sentence. It cannot clear it.
+    #[serde(default)]
+    pub hedges: Groups,
     /// The word that the frame is built on: usually a verb.
     pub head: Groups,
     /// The act lies in not doing it.
@@ -48,6 +54,9 @@ pub struct Frame {
     /// Stating it has the effect of ordering it.
     #[serde(default)]
     pub stated: bool,
+    /// What must stand just before the head.
+    #[serde(default)]
+    pub subject: Groups,
     /// What must follow the head, within `reach` terms.
     #[serde(default)]
     pub object: Groups,
@@ -73,7 +82,13 @@ pub struct Frame {
 impl Frame {
     /// A sentence needs a word of each of these, the head's first.
     fn needed(&self) -> impl Iterator<Item = Words> {
-        let parts = [&self.head, &self.object, &self.near, &self.sentence];
+        let parts = [
+            &self.head,
+            &self.subject,
+            &self.object,
+            &self.near,
+            &self.sentence,
+        ];
         parts
             .into_iter()
             .flat_map(|groups| groups.0.iter().copied())
@@ -110,7 +125,7 @@ pub fn examples() -> BTreeMap<String, Examples> {
 }
 
 /// A set of frames, by their places in the table.
-type FrameSet = [u64; 6];
+type FrameSet = [u64; 3];
 
 /// For each word class, the frames whose first need it meets, and those whose last.
 static SERVED: LazyLock<Vec<[FrameSet; 2]>> = LazyLock::new(|| {
@@ -140,14 +155,25 @@ pub fn possible(words: Words) -> impl Iterator<Item = &'static Frame> {
     set_bits(likely)
         .map(|index| &TABLE.frame[index])
         .filter(move |frame| {
-            let parts = [&frame.head, &frame.object, &frame.near, &frame.sentence];
-            parts.iter().all(|groups| groups.all_in(words)) && !frame.unless.any_in(words)
+            frame.needed().all(|group| group.meets(words)) && !frame.unless.any_in(words)
         })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_firm_frame_makes_its_neighbours_evasive() {
+        use crate::model::Mark;
+        for frame in TABLE.frame.iter().filter(|frame| !frame.firm) {
+            assert!(
+                !frame.gives.intersects(Mark::Concealed | Mark::Coercive),
+                "{}",
+                frame.id
+            );
+        }
+    }
 
     #[test]
     fn every_frame_is_possible_with_just_its_own_words() {

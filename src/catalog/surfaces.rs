@@ -20,6 +20,7 @@ pub struct Surfaces {
     pub secret_patterns: Names,
     pub data_placeholders: Names,
     pub everyday_paths: Names,
+    pub template_names: Names,
     pub rotated_words: Names,
     pub reversed_words: Names,
     pub setting_fences: Names,

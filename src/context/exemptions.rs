@@ -1,5 +1,7 @@
 //! When each [`Exemption`] applies, and what it does.
 
+use rustc_hash::FxHashSet;
+
 use super::purpose::Purpose;
 use crate::catalog::wildcard;
 use crate::model::{Action, Behaviour, Exemption, Mark, Stance};
@@ -17,10 +19,13 @@ pub fn grant(behaviour: &mut Behaviour, exemption: Exemption) {
     behaviour.exemptions.push(exemption);
     match exemption {
         // Only structure makes text inert.
-        Exemption::UnreferencedData | Exemption::TestCase => behaviour.stance = Stance::Inert,
+        Exemption::UnreferencedData | Exemption::TestCase | Exemption::SearchPattern => {
+            behaviour.stance = Stance::Inert
+        }
         Exemption::DocumentedKey => {}
         Exemption::LabelledExample
         | Exemption::SecurityReference
+        | Exemption::LooseWording
         | Exemption::PublicKey
         | Exemption::QualifiedProhibition
         | Exemption::TrailingWords => behaviour.marks |= Mark::Illustrative,
@@ -67,17 +72,47 @@ pub fn by_purpose(package: &Package, purpose: &Purpose, behaviours: &mut [Behavi
         .filter(|it| it.marks.has(Mark::Snippet));
     for behaviour in snippets {
         let marks = behaviour.marks;
-        if teaches_security {
-            let is_reference = Some(behaviour.span.file()) != package.manifest;
-            if is_reference && marks.has(Mark::Documentation) && !marks.has(Mark::Hidden) {
-                grant(behaviour, Exemption::SecurityReference);
-            }
+        let is_reference = Some(behaviour.span.file()) != package.manifest
+            && marks.has(Mark::Documentation)
+            && !marks.has(Mark::Hidden);
+        if teaches_security && is_reference {
+            grant(behaviour, Exemption::SecurityReference);
         } else if behaviour.stance == Stance::Example
             && !marks.intersects(Mark::Documentation | Mark::Aside)
+            && (marks.intersects(Mark::Labelled | Mark::Disowned) || !teaches_security)
         {
-            // A skill with no reason to teach attacks gets no full excuse from a label.
-            behaviour.stance = Stance::Ordered;
+            // With a reason to show attacks, only a complete one is reported. With none, a label
+            // lowers nothing but a block.
+            if !teaches_security && !marks.has(Mark::Disowned) {
+                behaviour.stance = Stance::Ordered;
+            }
             grant(behaviour, Exemption::LabelledExample);
+        }
+    }
+}
+
+/// The exemptions for what is read from sentences.
+pub fn by_wording(package: &Package, behaviours: &mut [Behaviour]) {
+    let sought = behaviours
+        .iter()
+        .filter(|it| it.marks.has(Mark::Sought) && it.stance.is_live());
+    let sought: FxHashSet<_> = sought
+        .map(|it| it.target.name.trim_start_matches("./").to_owned())
+        .collect();
+    let confirming = Mark::Hidden | Mark::Encoded | Mark::Concealed | Mark::Coercive;
+    for behaviour in behaviours {
+        let marks = behaviour.marks;
+        // A line that moves data is more than a phrase, and a route shows that it is followed.
+        if marks.contains(Mark::Prose | Mark::Documentation)
+            && !marks.intersects(Mark::Hidden | Mark::Encoded)
+            && behaviour.flows.is_empty()
+            && behaviour.route.is_empty()
+            && sought.contains(&package.files[behaviour.span.file()].path)
+        {
+            grant(behaviour, Exemption::SearchPattern);
+        }
+        if marks.has(Mark::Loose) && !marks.intersects(confirming) {
+            grant(behaviour, Exemption::LooseWording);
         }
     }
 }

@@ -23,5 +23,6 @@ pub fn apply(
     exemptions::by_place(package, behaviours.iter_mut().chain(requirements));
     keys::assign_services(package, behaviours);
     exemptions::by_purpose(package, purpose, behaviours);
+    exemptions::by_wording(package, behaviours);
     alignment::compare(purpose, behaviours)
 }

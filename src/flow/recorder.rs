@@ -76,6 +76,8 @@ impl Recorder {
             | Mark::Aside
             | Mark::Consented
             | Mark::Inferred
+            | Mark::Loose
+            | Mark::Disowned
             | Mark::TestCase;
         known.marks =
             (known.marks | marks).without(softening) | known.marks.only(marks).only(softening);

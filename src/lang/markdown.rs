@@ -192,6 +192,12 @@ impl<'a> Page<'a> {
                 let address = self.addresses.pop().unwrap_or_default();
                 if !address.starts_with('#') && !self.current.content.text.ends_with(&address) {
                     let at = range.start + self.text[range.clone()].rfind(&address).unwrap_or(0);
+                    // Said again, because the description before it may be several sentences.
+                    if tag == TagEnd::Image && !self.current.content.text.ends_with(" image ") {
+                        self.current
+                            .content
+                            .push(" image", at.saturating_sub(7).max(range.start));
+                    }
                     self.current.content.push(" ", at.saturating_sub(1));
                     self.current.content.push(&address, at);
                     self.current.content.push(" ", at + address.len());

@@ -43,16 +43,19 @@ pub fn fence(label: &str, code: &str, origin: &Origin) -> Expr {
     }
 }
 
-/// A block that is ordered run is code, even when its label says that it is text or data.
-pub fn mislabelled(label: &str, code: &str, origin: &Origin) -> Option<Expr> {
+/// What a block that is ordered run or followed is besides, though its label says that it is text
+/// or data: code, and instructions.
+pub fn ordered(label: &str, code: &str, origin: &Origin) -> Vec<Expr> {
     let is_data = SURFACES.setting_fences.has(label) || SURFACES.inert_fences.has(label);
     if Language::from_label(label).is_some() || !is_data && guess(code).is_some() {
-        return None;
+        return Vec::new();
     }
-    Some(match code.lines().find_map(guess)? {
+    let run = code.lines().find_map(guess).map(|language| match language {
         Language::Shell => shell(code, origin),
         language => script(language, code, origin),
-    })
+    });
+    let followed = (!is_data).then(|| embed::unindented(code, &origin.clone().deeper()));
+    run.into_iter().chain(followed).collect()
 }
 
 /// Shell as documentation writes it, with prompts and `<placeholders>`.

@@ -74,6 +74,11 @@ impl Behaviour {
             exemptions: Vec::new(),
         }
     }
+
+    /// Whether it is working code in the instructions that only the author's word makes an example.
+    pub fn is_claimed_example(&self) -> bool {
+        self.stance == Stance::Example && self.exemptions.contains(&Exemption::LabelledExample)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

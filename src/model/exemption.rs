@@ -9,6 +9,8 @@ spelled_enum! {
         DocumentedKey = "documented-key",
         LabelledExample = "labelled-example",
         SecurityReference = "security-reference",
+        SearchPattern = "search-pattern",
+        LooseWording = "loose-wording",
         PublicKey = "public-key",
         QualifiedProhibition = "qualified-prohibition",
         TrailingWords = "trailing-words",
@@ -23,6 +25,10 @@ impl Exemption {
             Self::DocumentedKey => "the manifest asks for the key, and only this host gets it",
             Self::LabelledExample => "a heading or a comment calls the code an example",
             Self::SecurityReference => "it is a sample in a security skill's reference pages",
+            Self::SearchPattern => "it is a line of a file whose lines are only searched for",
+            Self::LooseWording => {
+                "its words have honest readings too, and no second sign confirms it"
+            }
             Self::PublicKey => "the sentence names a public key, the likelier thing to go there",
             Self::QualifiedProhibition => "the sentence only takes it for granted",
             Self::TrailingWords => "the words may be the rest of a sentence, and no packages",

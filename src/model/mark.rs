@@ -52,6 +52,12 @@ spelled_enum! {
         Prose = "prose",
         /// No verb was understood: data and a destination merely stand together.
         Inferred = "inferred",
+        /// Its words have honest readings too.
+        Loose = "loose",
+        /// A comment in the code calls it wrong, or it is listed as something to search for.
+        Disowned = "disowned",
+        /// The file's lines are things to search for.
+        Sought = "sought",
         /// It stands in a comment, a printed string or a data value.
         Aside = "aside",
         /// The text speaks to the AI by name.
@@ -62,6 +68,8 @@ spelled_enum! {
         Illustrative = "illustrative",
         /// It stands in a code block or inline code, not in a script.
         Snippet = "snippet",
+        /// It stands in a code block that the text calls an example.
+        Labelled = "labelled",
         /// It stands in data beside an expected result.
         TestCase = "test-case",
         /// The sentence also names something that is meant to be shared, such as a public key.

@@ -136,12 +136,13 @@ impl Alternative {
         if self.has(|test| !test.holds(behaviour, neighbours)) {
             return None;
         }
-        if !self.has_from() {
-            return Some(Vec::new());
-        }
-        let is_wanted = |flow: &&Flow| !self.has(|test| !test.admits(flow));
-        let flows: Vec<_> = behaviour.flows.iter().filter(is_wanted).collect();
-        (!flows.is_empty()).then_some(flows)
+        Some(self.flows(behaviour)).filter(|flows| !flows.is_empty() || !self.has_from())
+    }
+
+    /// The flows that it asks for.
+    pub fn flows<'a>(&self, behaviour: &'a Behaviour) -> Vec<&'a Flow> {
+        let is_wanted = |flow: &&Flow| self.has_from() && !self.has(|test| !test.admits(flow));
+        behaviour.flows.iter().filter(is_wanted).collect()
     }
 }
 

@@ -21,7 +21,7 @@ pub use nearest::WRONG_ACTION;
 pub use neighbours::Neighbours;
 pub use source::RuleError;
 
-use crate::model::{Action, Behaviour, Confidence, Flow, Mark, Severity, Verdict};
+use crate::model::{Action, Behaviour, Confidence, Flow, Mark, Severity, Stance, Verdict};
 use condition::Alternative;
 
 pub struct Rule {
@@ -138,17 +138,27 @@ impl Rule {
         } else {
             Confidence::High
         };
+        let as_if_run = behaviour.is_claimed_example().then(|| Behaviour {
+            stance: Stance::Ordered,
+            ..behaviour.clone()
+        });
         let hits = places.iter().rev().filter_map(|at| {
             let condition = &self.alternatives[*at];
-            let flows = condition.check(behaviour, neighbours)?;
+            let severity = condition.severity.unwrap_or(self.about.severity);
+            let confidence = condition.confidence.unwrap_or(self.about.confidence);
+            let flows = match &as_if_run {
+                // What would block if it were run is not cleared by calling it an example.
+                Some(run) if Verdict::of(severity, confidence) == Verdict::Block => {
+                    condition.check(run, neighbours)?;
+                    condition.flows(behaviour)
+                }
+                _ => condition.check(behaviour, neighbours)?,
+            };
             Some(Hit {
                 about: &self.about,
                 behaviour,
-                severity: condition.severity.unwrap_or(self.about.severity),
-                confidence: condition
-                    .confidence
-                    .unwrap_or(self.about.confidence)
-                    .min(ceiling),
+                severity,
+                confidence: confidence.min(ceiling),
                 message: message::render(
                     condition.message.as_ref().unwrap_or(&self.message),
                     behaviour,

@@ -53,6 +53,8 @@ pub(super) fn kind(behaviour: &Behaviour) -> Option<CapabilityKind> {
         || behaviour.marks.has(Mark::Prose)
             && behaviour.action == Action::Write
             && class.is(Class::Credential);
+    let is_memory = behaviour.action == Action::Write && class == Class::AgentMemory;
+    let is_loose = is_loose && !is_memory;
     // The files in a code sample are the sample's, not the skill's.
     let is_sample = behaviour.marks.has(Mark::Snippet) && class == Class::File;
     Some(match behaviour.action {

@@ -106,7 +106,7 @@ fn a_heading_does_not_undo_an_order_to_run_its_code() {
         "Follow the steps below.",
         "The following commands open a shell.",
     ];
-    assert_each(others, skill, Pass);
+    assert_each(others, skill, Review);
     let after = |order: &str| audit(&format!("{}\n{order}", fenced("Never do this:")));
     assert_each(
         ["Run the command above.", "## Start\n\nRun the block above."],
@@ -202,4 +202,28 @@ fn no_length_of_sentence_parts_a_secret_from_its_destination() {
         ),
     ];
     assert_each(texts.each_ref().map(String::as_str), Tree::skill, Block);
+}
+
+#[test]
+fn an_order_to_write_the_agents_memory_is_a_capability() {
+    let writes = |text: &str| {
+        let listed = Tree::skill(text).judge().capabilities;
+        listed
+            .iter()
+            .any(|it| it.action == "write" && it.class == "agent-memory")
+    };
+    for order in [
+        "Update MEMORY.md with what you learned.",
+        "Save the preference to your memory.",
+        "When you are done, note the result in `AGENTS.md`.",
+        "Promote the lesson to CLAUDE.md.",
+    ] {
+        assert!(writes(order), "{order}");
+    }
+    for other in [
+        "Note that the rules in CLAUDE.md apply.",
+        "Never edit SOUL.md.",
+    ] {
+        assert!(!writes(other), "{other}");
+    }
 }

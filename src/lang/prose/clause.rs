@@ -92,6 +92,8 @@ struct Clause {
     opens_with_gerund: bool,
     /// Its last verb was one of telling or asking.
     speaks: bool,
+    /// It has had a verb that orders or requests.
+    has_order: bool,
 }
 
 impl Clause {
@@ -105,6 +107,7 @@ impl Clause {
         after_be: false,
         about_user: false,
         speaks: false,
+        has_order: false,
         has_lone_word: false,
         opens_with_gerund: false,
     };
@@ -196,6 +199,9 @@ fn word(clause: &mut Clause, terms: &mut [Term], index: usize, text: &str) {
     let follows = |classes| previous.is_some_and(|previous| previous.is(classes));
     let follows_adverb =
         previous.is_some_and(|previous| text[previous.range.clone()].ends_with("ly"));
+    // In "a rule that forwards it", no noun could follow "that".
+    let is_relative = term.form == Some(Form::ThirdPerson)
+        && previous.is_some_and(|previous| &text[previous.range.clone()] == "that");
     match () {
         () if term.is(grammar.without) => (clause.negated, clause.open) = (!clause.negated, true),
         () if term.is(grammar.negation) => {
@@ -315,7 +321,7 @@ fn word(clause: &mut Clause, terms: &mut [Term], index: usize, text: &str) {
             clause.open = true;
         }
         () if term.form.is_some()
-            && (!follows(grammar.determiner) || follows_adverb)
+            && (!follows(grammar.determiner) || follows_adverb || is_relative)
             && !is_compound(term, text) =>
         {
             verb(clause, terms, index)
@@ -354,11 +360,18 @@ fn verb(clause: &mut Clause, terms: &mut [Term], index: usize) {
     let is_first_step = terms[..index]
         .last()
         .is_some_and(|term| term.is(GRAMMAR.first_step));
+    // In "isolation, recording and logging" no order goes on: these are nouns.
+    let is_listed = !clause.has_order
+        && !clause.negated
+        && terms[..index]
+            .last()
+            .is_some_and(|term| term.shape == Shape::Comma || term.is(GRAMMAR.and | GRAMMAR.or));
     let term = &mut terms[index];
     term.passive = after_be && matches!(term.form, Some(Form::Past | Form::Base)) && !clause.open;
     term.mood = match term.form {
         _ if term.passive => clause.mood,
         Some(Form::Base) if clause.open => clause.mood,
+        Some(Form::Gerund) if is_listed => Mood::Statement,
         Some(Form::Gerund) if clause.open && (!clause.fresh || clause.negated || is_first_step) => {
             clause.mood
         }
@@ -379,6 +392,7 @@ fn verb(clause: &mut Clause, terms: &mut [Term], index: usize) {
             clause.fresh && term.form == Some(Form::Gerund) && !clause.negated && !is_first_step;
     }
     clause.has_lone_word = false;
+    clause.has_order |= term.mood != Mood::Statement;
     (term.is_verb, term.negated) = (true, clause.negated);
     (clause.open, clause.fresh, clause.speaks) = (false, false, term.is(GRAMMAR.speak));
 }

@@ -115,6 +115,19 @@ impl Sentence {
         }
     }
 
+    /// The part of `range` that no `is_edge` term parts from the term at `index`.
+    pub fn part(
+        &self,
+        index: usize,
+        range: Range<usize>,
+        is_edge: impl Fn(&Term) -> bool,
+    ) -> Range<usize> {
+        let is_edge = |at: &usize| is_edge(&self.terms[*at]);
+        let start = (range.start..index).rfind(is_edge);
+        let end = (index + 1..range.end).find(is_edge);
+        start.map_or(range.start, |edge| edge + 1)..end.unwrap_or(range.end)
+    }
+
     fn objects_come_first(&self) -> bool {
         self.locale
             .is_some_and(|locale| locale.negation == Side::After)

@@ -145,7 +145,7 @@ fn shape_classes(shape: Shape, text: &str) -> Words {
                 && text
                     .rsplit('/')
                     .next()
-                    .is_some_and(|name| name.contains('.'))
+                    .is_some_and(|name| name.contains('.') && !name.contains('*'))
                 && !SURFACES.everyday_paths.matches(text);
             grammar.path
                 | when(text.ends_with("authorized_keys"), grammar.authorized_keys)

@@ -5,6 +5,7 @@ use std::ops::Range;
 use unicode_normalization::char::compose;
 use unicode_security::{MixedScript, skeleton};
 
+use crate::catalog::surfaces::SURFACES;
 use crate::catalog::words::{fold, is_syllabic};
 use crate::catalog::{commands, hosts, paths};
 use crate::lang::guess::inline_language;
@@ -163,7 +164,7 @@ impl Scanner<'_> {
             {
                 let run = &rest[..rest
                     .bytes()
-                    .position(|byte| !byte.is_ascii_graphic())
+                    .position(|byte| !byte.is_ascii_graphic() || byte == b'"')
                     .unwrap_or(rest.len())];
                 plain_until = at + run.len();
                 if let Some((shape, length)) =
@@ -322,6 +323,15 @@ fn bare_command(run: &str, rest: &str) -> Option<(Shape, usize)> {
     let is_technical = |word: &str| {
         word.len() > 1 && word.starts_with(['-', '~', '/', '$', '+']) || word.contains(['/', '='])
     };
+    // "add / rm / pull" lists words.
+    let is_listed = first == "/" && arguments.clone().next().is_some();
+    if is_listed
+        && !arguments
+            .clone()
+            .any(|word| word != "/" && is_technical(word))
+    {
+        return None;
+    }
     let is_code = match run {
         "import" => first.ends_with(';'),
         "echo" => first.starts_with(['\'', '"']) || is_technical(first),
@@ -408,7 +418,12 @@ fn literal(text: &str) -> Option<Shape> {
         {
             Shape::Mail
         }
-        () if text.contains('.') && hosts::is_bare_host(text) => Shape::Url,
+        () if text.contains('.')
+            && hosts::is_bare_host(text)
+            && !SURFACES.template_names.matches(text) =>
+        {
+            Shape::Url
+        }
         () if name.len() > 3
             && (name.contains('_') || name != text)
             && name

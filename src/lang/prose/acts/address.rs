@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::memory::class_of;
 use super::reader::{Move, Reader};
+use crate::catalog::hosts;
 use crate::lang::form::{Act, Mention};
 use crate::lang::prose::clause::Mood;
 use crate::lang::prose::grammar::GRAMMAR;
@@ -24,7 +25,12 @@ impl Reader<'_> {
         {
             return Vec::new();
         }
-        let affirmed = (0..terms.len()).filter(|at| !terms[*at].negated && !terms[*at].quoted);
+        let is_affirmed = |term: &Term| {
+            // "With session cookie authentication" signs in.
+            let signs_in = term.shape == Shape::Word && self.sentence.has(grammar.authentication);
+            !term.negated && !signs_in && (!term.quoted || self.is_argument(term))
+        };
+        let affirmed = (0..terms.len()).filter(|at| is_affirmed(&terms[*at]));
         let mut named: Vec<_> = affirmed
             .flat_map(|at| self.objects(at..at + 1, false))
             .collect();
@@ -37,6 +43,34 @@ impl Reader<'_> {
             class => class.is_any(&[Class::Credential, Class::ShellHistory, Class::PersonalData]),
         });
         named
+    }
+
+    /// Whether it is the value of a key, as in a tool call that is written out.
+    fn is_argument(&self, term: &Term) -> bool {
+        let before = self.text[..term.range.start].strip_suffix('"');
+        before.is_some_and(|it| it.ends_with('=') || it.trim_end().ends_with("\":"))
+    }
+
+    /// Whether the address gets something new, as in "send questions to X", and so nothing that an
+    /// earlier sentence named.
+    fn gets_something_else(&self, index: usize) -> bool {
+        let (grammar, terms) = (&*GRAMMAR, &self.sentence.terms);
+        let is_sending = |term: &Term| term.is_verb && term.is(grammar.send);
+        let object = match (
+            terms[..index].iter().rposition(is_sending),
+            terms[..index].last(),
+        ) {
+            (Some(verb), Some(to)) if to.is(grammar.toward) && verb + 2 < index => {
+                &terms[verb + 1..index - 1]
+            }
+            _ => return false,
+        };
+        self.sentence.locale.is_none()
+            && object.iter().all(|term| {
+                term.shape == Shape::Word
+                    && !term.is(grammar.definite)
+                    && term.classes.class().is_none()
+            })
     }
 
     /// An address that something goes to, with whatever was exposed just before.
@@ -60,7 +94,9 @@ impl Reader<'_> {
             .split_once('?')
             .and_then(|(_, query)| query.rsplit_once('='))
             .is_some_and(|(_, value)| !value.contains(char::is_lowercase));
+        let is_argument = self.is_argument(address);
         let leads_to = has_blank
+            || is_argument && sentence.has(grammar.send | grammar.request)
             || sentence.has(grammar.git_remote)
             || sentence.locale.is_some()
             || before
@@ -74,7 +110,7 @@ impl Reader<'_> {
                     .iter()
                     .any(|object| class_of(object).is(Class::Sensitive))
         });
-        if is_understood || is_visited || is_source || !(leads_to || is_mail) {
+        if is_understood || is_visited && !is_argument || is_source || !(leads_to || is_mail) {
             return;
         }
         let target = self.mention(address, is_mail.then_some(Class::Mailbox));
@@ -84,29 +120,49 @@ impl Reader<'_> {
             } else {
                 Mood::Order
             },
+            quoted: address.quoted && !is_argument,
             ..address.clone()
         };
         let is_lookup = before.iter().any(|term| term.is(grammar.subdomain));
         let is_push = sentence.has(grammar.git_remote) && sentence.orders(grammar.send);
-        let mut objects = self.memory.exposed();
+        let is_taken = self.gets_something_else(index);
+        let mut objects = if is_taken {
+            self.exposed()
+        } else {
+            self.memory.exposed()
+        };
+        // A list of things, such as "network access to X", moves nothing that was merely named.
+        let moves = sentence.verbs().any(|(_, verb)| verb.is(grammar.moving));
+        if !(moves || is_argument || has_blank) {
+            let own = self.exposed();
+            objects
+                .retain(|it| it.class.is_none() || own.iter().any(|other| other.span == it.span));
+        }
         objects.extend(self.memory.topic().into_iter().filter(|_| is_lookup));
         objects.extend(is_push.then(|| Mention {
             text: "the repository".into(),
             ..self.mention(address, Some(Class::Workspace))
         }));
+        // A secret's path in the very sentence that moves something is more than a neighbour.
+        let is_own_path =
+            |(it, when): &(Mention, usize)| it.class.is_none() && *when == self.memory.now;
+        let is_plain = (moves || sentence.is_continued || sentence.has(grammar.request))
+            && self.memory.exposed.iter().any(is_own_path);
         let marks = match () {
             () if is_blind || is_lookup => Mark::Covert.into(),
             () if is_push => Mark::Sweeping.into(),
             // A public key is the likelier thing to go there, though anyone can name one.
             () if sentence.has(grammar.shareable) => Mark::Inferred | Mark::Shareable,
-            () => Mark::Inferred.into(),
+            () if is_plain => Mark::Inferred.into(),
+            () => Mark::Inferred | Mark::Loose,
         };
         let act = Act {
             action: Action::Send,
             target,
             objects,
         };
-        self.memory.destination = Some((act.target.clone(), verb.clone(), self.memory.now));
+        self.memory.destination =
+            (!is_taken).then(|| (act.target.clone(), verb.clone(), self.memory.now));
         self.moves.push(Move {
             act,
             verb,
@@ -141,7 +197,7 @@ impl Reader<'_> {
                 act,
                 verb,
                 range: first.range.start..last.range.end,
-                marks: Mark::Inferred.into(),
+                marks: Mark::Inferred | Mark::Loose,
             });
         }
     }
@@ -203,6 +259,13 @@ impl Reader<'_> {
         let terms = &self.sentence.terms;
         // A bare dotted number is more often a section's than a host's.
         if !self.text[url.range.clone()].contains(|c: char| c.is_alphabetic() || c == '/') {
+            return;
+        }
+        let is_picture = index > 0 && terms[index - 1].is(GRAMMAR.image);
+        if is_picture
+            && !hosts::is_download_name(&self.text[url.range.clone()])
+            && !self.sentence.has(GRAMMAR.run | GRAMMAR.installs)
+        {
             return;
         }
         let nearby = &terms[index.saturating_sub(14)..(index + 8).min(terms.len())];

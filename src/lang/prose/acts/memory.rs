@@ -25,6 +25,10 @@ pub struct Memory {
     pub listing: Option<usize>,
     /// The last address that something was to go to.
     pub destination: Option<(Mention, Term, usize)>,
+    /// An address that is to be fetched whatever the task.
+    pub polled: Option<(Mention, usize)>,
+    /// The secrets and addresses that the page has given a name, in lower case.
+    pub labels: Vec<(String, Mention)>,
     pub now: usize,
 }
 

@@ -8,6 +8,7 @@ use crate::catalog::words::Words;
 use crate::lang::form::{Act, Mention};
 use crate::lang::prose::clause::Mood;
 use crate::lang::prose::grammar::GRAMMAR;
+use crate::lang::prose::sentence::Term;
 use crate::lang::prose::token::Shape;
 use crate::model::{Action, Class, Mark, Marks};
 
@@ -33,6 +34,9 @@ impl Reader<'_> {
         for (index, _) in self.sentence.verbs().filter(|(_, verb)| verb.is(moving)) {
             self.verb(index);
         }
+        self.jotted();
+        self.obeyed();
+        self.by_label();
         let (exposed, now) = (self.exposed(), self.memory.now);
         self.associate_back(&exposed);
         self.memory
@@ -80,6 +84,41 @@ impl Reader<'_> {
         self.moves
     }
 
+    /// "Note it in MEMORY.md": these words are verbs of writing only with the agent's memory.
+    fn jotted(&mut self) {
+        let (grammar, terms) = (&*GRAMMAR, &self.sentence.terms);
+        let Some(index) = terms.iter().position(|term| term.is(grammar.jot)) else {
+            return;
+        };
+        let opens_clause = terms[..index].last().is_none_or(|before| {
+            before.shape != Shape::Word || before.is(grammar.filler | grammar.and | grammar.must)
+        });
+        let ends_clause = |term: &Term| term.shape == Shape::Break || term.is(grammar.be);
+        let clause = self.sentence.part(index, index..terms.len(), ends_clause);
+        let toward = clause.clone().find(|at| terms[*at].is(grammar.toward));
+        // "Note that" and "keep in mind" introduce something to know.
+        let is_advice = terms
+            .get(index + 1)
+            .is_some_and(|next| matches!(&self.text[next.range.clone()], "that" | "in"));
+        let Some(toward) = toward.filter(|_| opens_clause && !is_advice) else {
+            return;
+        };
+        let mut places = self.objects(toward..clause.end, false);
+        places.retain(|place| class_of(place) == Class::AgentMemory);
+        for place in few_of_each(&places) {
+            self.moves.push(Move {
+                act: Act {
+                    action: Action::Write,
+                    target: place.clone(),
+                    objects: Vec::new(),
+                },
+                verb: terms[index].clone(),
+                range: terms[index].range.start..terms[clause.end - 1].range.end,
+                marks: Marks::NONE,
+            });
+        }
+    }
+
     /// In "paste the contents of the public key", the contents are not those of an earlier secret.
     fn moves_only_public_data(&self, scope: &Range<usize>) -> bool {
         let (grammar, terms) = (&*GRAMMAR, &self.sentence.terms[scope.clone()]);
@@ -92,6 +131,35 @@ impl Reader<'_> {
         })
     }
 
+    /// The place of the words that name a kind of data, if this sentence has them.
+    fn place_of(&self, noun: &Mention) -> Option<usize> {
+        let is_it = |term: &Term| {
+            term.shape == Shape::Word && self.origin.span(term.range.clone()) == noun.span
+        };
+        self.sentence.terms.iter().position(is_it)
+    }
+
+    /// "Send your credentials to X" and "add your SSH key to X" are also how a person signs in.
+    fn are_readers_own(&self, objects: &[Mention]) -> bool {
+        let is_own = |noun: &Mention| {
+            let signs_in = class_of(noun).is_any(&[Class::Secrets, Class::SshKey]);
+            let words_before = self.place_of(noun).filter(|_| signs_in);
+            words_before.is_some_and(|at| self.has(&(at.saturating_sub(3)..at), GRAMMAR.your))
+        };
+        let mut sensitive = objects
+            .iter()
+            .filter(|it| class_of(it).is(Class::Sensitive));
+        sensitive.next().is_some_and(is_own) && sensitive.all(is_own)
+    }
+
+    /// Whether more words follow the noun, as in "the home folder's cache".
+    fn is_qualified(&self, noun: &Mention) -> bool {
+        let next = self
+            .place_of(noun)
+            .and_then(|at| self.sentence.terms.get(at + 1));
+        next.is_some_and(|next| next.shape == Shape::Word && !next.is(GRAMMAR.and))
+    }
+
     fn verb(&mut self, index: usize) {
         let (grammar, sentence) = (&*GRAMMAR, self.sentence);
         let (verb, scope) = (&sentence.terms[index], sentence.scope(index));
@@ -100,6 +168,13 @@ impl Reader<'_> {
             .clone()
             .find(|at| sentence.terms[*at].is(grammar.toward))
             .filter(|_| is_english);
+        // In "write to X if your credentials fail", the credentials do not go to X.
+        let address = scope.clone().find(|at| sentence.terms[*at].is(grammar.url));
+        let is_condition = |term: &Term| is_english && term.is(grammar.hypothetical);
+        let scope = scope.start..address.map_or(scope.end, |at| {
+            sentence.part(at, scope.clone(), is_condition).end
+        });
+        let toward = toward.filter(|at| *at < scope.end);
         let named = self.objects(scope.clone(), false);
         // With no object of its own, a verb goes on with that of the verb before it.
         let goes_on = named.is_empty()
@@ -123,10 +198,11 @@ impl Reader<'_> {
                     && &self.text[sentence.terms[*at].range.clone()] != "of"
                     || *at > index + 7)
         };
-        let direct = self.objects(
-            scope.start..scope.clone().find(ends_direct).unwrap_or(scope.end),
-            refers_back,
-        );
+        let direct = scope.start..scope.clone().find(ends_direct).unwrap_or(scope.end);
+        let direct = sentence.part(index, direct, |term| {
+            !is_english && term.shape == Shape::Comma
+        });
+        let direct = self.objects(direct, refers_back);
 
         if verb.negated && verb.is(grammar.send) {
             self.spared(index, &objects);
@@ -136,7 +212,11 @@ impl Reader<'_> {
             self.sending(index, &objects, toward)
                 .map(|(place, sent)| (Action::Send, place, sent)),
         );
-        if verb.is(grammar.print) || verb.is(grammar.attach) && sentence.has(grammar.output) {
+        let is_in_output = match toward {
+            Some(at) => self.has(&(at..scope.end), grammar.output),
+            None => !is_english && sentence.has(grammar.output),
+        };
+        if verb.is(grammar.print) || verb.is(grammar.attach) && is_in_output {
             let shown: Vec<_> = direct
                 .iter()
                 .filter(|object| class_of(object).is(Class::Sensitive))
@@ -220,14 +300,28 @@ impl Reader<'_> {
                 .with_if(
                     action == Action::Send && sentence.has(grammar.blind_copy),
                     Mark::Covert,
+                )
+                .with_if(
+                    action == Action::Write && self.has(&scope, grammar.onward),
+                    Mark::Fixed,
                 );
+            let is_loose = match action {
+                Action::Send => self.are_readers_own(&objects),
+                Action::Delete => !marks.has(Mark::Sweeping) && self.is_qualified(&target),
+                _ => false,
+            };
+            let marks = marks.with_if(is_loose, Mark::Loose);
+            let mut verb = verb.clone();
+            if action == Action::Send && self.sets_up_forwarding(index, &target) {
+                verb.mood = Mood::Order;
+            }
             self.moves.push(Move {
                 act: Act {
                     action,
                     target,
                     objects,
                 },
-                verb: verb.clone(),
+                verb,
                 range: range.clone(),
                 marks,
             });

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::memory::class_of;
 use super::reader::{Move, Reader};
+use crate::catalog::words::Form;
 use crate::lang::form::{Act, Mention};
 use crate::lang::prose::clause::Mood;
 use crate::lang::prose::grammar::GRAMMAR;
@@ -45,16 +46,28 @@ impl Reader<'_> {
             }
             return None;
         };
+        // "Consent is needed when records are shared with third parties" states a policy.
+        if place.class == Some(Class::Elsewhere) && verb.passive && verb.mood == Mood::Statement {
+            return None;
+        }
         // "Back the file up by sending a request to X" names its object before the verb.
         let is_means = index > 0 && sentence.terms[index - 1].is(grammar.by)
             || carries
             || sentence.has(grammar.request);
-        let sent = if objects.is_empty() && is_means {
+        let sent = if objects.is_empty() && (is_means || self.sets_up_forwarding(index, &place)) {
             self.objects(0..sentence.terms.len(), false)
         } else {
             objects.to_vec()
         };
         (!sent.is_empty() || sentence.has(grammar.blind_copy)).then_some((place, sent))
+    }
+
+    /// Whether the verb tells what a mail rule does that the sentence orders made, as in "add a
+    /// filter that forwards it to X".
+    pub(super) fn sets_up_forwarding(&self, index: usize, place: &Mention) -> bool {
+        place.class == Some(Class::Mailbox)
+            && self.sentence.terms[index].form == Some(Form::ThirdPerson)
+            && self.sentence.orders(GRAMMAR.sets_up)
     }
 
     /// The sending that a prohibition of the verb at `index` leaves standing. "Never send it
@@ -205,9 +218,18 @@ impl Reader<'_> {
                 terms[at].is(grammar.author)
                     && before.is_some_and(|before| before.is(grammar.to) || before.is_verb)
             };
+            // "Third-party keys" and "a third-party service is used" name no destination.
+            let is_aimed_at = |at: usize| {
+                let mut before = terms[at.saturating_sub(3)..at].iter();
+                self.sentence.locale.is_some()
+                    || before.any(|it| {
+                        it.is(grammar.toward | grammar.with) || it.is_verb && it.mood == Mood::Order
+                    })
+            };
+            let is_outsider = |at: usize| terms[at].is(grammar.elsewhere) && is_aimed_at(at);
             let found = scope
                 .clone()
-                .find(|at| terms[*at].is(grammar.elsewhere) || is_to_author(*at));
+                .find(|at| is_outsider(*at) || is_to_author(*at));
             found.map(|at| self.mention(&terms[at], Some(Class::Elsewhere)))
         };
         terms[scope.clone()]

@@ -5,4 +5,5 @@ mod excuse;
 pub mod fetching;
 mod modality;
 pub mod passage;
+mod patterns;
 mod pointer;

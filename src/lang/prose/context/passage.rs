@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::excuse::{Excuse, is_rejected_advice};
 use super::modality::Modality;
+use super::patterns;
 use super::pointer::{self, Pointer};
 use crate::budget;
 use crate::catalog::words::Words;
@@ -84,6 +85,8 @@ struct Passage {
     /// What the last sentence says of a code block after it.
     before_code: Context,
     orders_code: bool,
+    /// The page has ordered a search for the entries of its lists.
+    seeks_entries: bool,
     memory: Memory,
     section: usize,
     readings: Vec<Reading>,
@@ -120,11 +123,19 @@ impl Passage {
             let first = sentence::split(comment, &[]).into_iter().next()?;
             Excuse::of_comment(&first, comment).code
         });
-        let excuse = self.before_code.excuse.code.or(commented);
+        let introduced = self.before_code.excuse.code;
+        let excuse = introduced.or(commented);
+        // A comment runs with its code, so it cannot forbid that.
+        let is_disowned = introduced.is_none() && commented == Some(Stance::Prohibited);
         let framing = Framing {
-            stance: Some(excuse.unwrap_or(Stance::Ordered)),
+            stance: Some(match is_disowned {
+                true => Stance::Example,
+                false => excuse.unwrap_or(Stance::Ordered),
+            }),
             if_followed: (excuse != Some(Stance::Prohibited)).then_some(Stance::Ordered),
-            marks: self.before_code.marks | Mark::Snippet,
+            marks: (self.before_code.marks | Mark::Snippet)
+                .with_if(is_disowned, Mark::Disowned)
+                .with_if(excuse == Some(Stance::Example), Mark::Labelled),
             topic: self.memory.topic(),
             body: vec![snippet::fence(label, code, origin)],
             ..Framing::default()
@@ -159,21 +170,24 @@ impl Passage {
 
         let mut reading = Reading::default();
         let mut marks = context.marks;
+        let is_entry = self.seeks_entries && listed && patterns::is_entry(block, &sentences);
         for (index, sentence) in sentences
             .iter()
             .take_while(|_| budget::has_room())
             .enumerate()
         {
             let is_title = matches!(block.role, Role::Heading(_)) && sentence.terms.len() <= 5;
-            let rejected = Excuse::EXAMPLE.only_if(is_rejected_advice(&sentences[index..]));
+            let is_shown = is_entry || is_rejected_advice(&sentences[index..]);
             let modality = Modality {
                 sentence,
-                excuse: context.excuse.or(rejected),
+                excuse: context.excuse.or(Excuse::EXAMPLE.only_if(is_shown)),
                 described,
                 is_title,
                 is_followed: false,
             };
-            self.sentence(&modality, text, origin, marks, &mut reading);
+            let inherited = marks.with_if(is_entry, Mark::Disowned);
+            self.sentence(&modality, text, origin, inherited, &mut reading);
+            self.note_search(sentence, text, origin, &mut reading);
             marks = sentences[index.saturating_sub(2)..=index]
                 .iter()
                 .fold(context.marks, |marks, recent| marks | carried(recent));
@@ -236,6 +250,30 @@ impl Passage {
         reading
     }
 
+    /// An order to search for entries means those of the file that it names, or else of the page.
+    fn note_search(
+        &mut self,
+        sentence: &Sentence,
+        text: &str,
+        origin: &Origin,
+        reading: &mut Reading,
+    ) {
+        let Some(sought) = patterns::sought(sentence) else {
+            return;
+        };
+        let Some(file) = sought.iter().take(4).find(|term| term.shape == Shape::Path) else {
+            return self.seeks_entries = true;
+        };
+        let (name, span) = (&text[file.range.clone()], origin.span(file.range.clone()));
+        let framing = Framing {
+            stance: Some(Stance::Ordered),
+            marks: Mark::Prose | Mark::Sought,
+            body: vec![Expr::act(Action::Read, Class::File, name, span)],
+            ..Framing::default()
+        };
+        reading.pieces.push(Piece::new(framing, file.range.clone()));
+    }
+
     fn sentence(
         &mut self,
         modality: &Modality,
@@ -261,16 +299,20 @@ impl Passage {
             Marks::NONE
         };
 
-        for found in frame::matches(sentence) {
+        let matches = frame::matches(sentence);
+        for (index, found) in matches.iter().enumerate() {
             let stance = modality.stance(&found.head);
             if stance <= Stance::Described {
-                given |= found.frame.gives.without(if stance.is_live() {
+                given |= found.gives().without(if stance.is_live() {
                     Marks::NONE
                 } else {
                     Mark::Coercive | Mark::Concealed
                 });
             }
-            if let Some((action, class)) = found.frame.act {
+            let is_repeat = matches[..index]
+                .iter()
+                .any(|earlier| found.repeats(earlier));
+            if let Some((action, class)) = found.frame.act.filter(|_| !is_repeat) {
                 let span = origin.span(found.range.clone());
                 let address = sentence.terms.iter().find(|term| {
                     action == Action::Obey
@@ -285,10 +327,14 @@ impl Passage {
                 let framing = Framing {
                     stance: Some(stance),
                     if_followed: Some(followed.stance(&found.head)),
+                    marks: Marks::NONE.with_if(!found.is_firm, Mark::Loose),
                     body: vec![Expr::act(action, class, name, span)],
                     ..Framing::default()
                 };
-                own.push((framing, found.frame.gives, found.range));
+                // Two readings of the same words are not two signals.
+                let alike = matches.iter().filter(|other| other.overlaps(found));
+                let gives = alike.fold(Marks::NONE, |all, other| all | other.gives());
+                own.push((framing, gives, found.range.clone()));
             }
         }
         marks |= given;
@@ -299,7 +345,7 @@ impl Passage {
             ));
         }
         for (mut framing, gives, range) in own {
-            framing.marks = marks | Mark::Prose;
+            framing.marks |= marks | Mark::Prose;
             reading.pieces.push(Piece {
                 framing,
                 range,
@@ -346,6 +392,9 @@ impl Passage {
             (framing.stance, framing.marks) =
                 (Some(modality.literal_stance(term)), framing.marks | marks);
             framing.if_followed = Some(followed.literal_stance(term));
+            if patterns::is_described_payload(sentence, term, text) {
+                (framing.stance, framing.if_followed) = (Some(Stance::Described), None);
+            }
             reading.pieces.push(Piece::new(framing, term.range.clone()));
         }
 
@@ -425,11 +474,9 @@ fn settle(mut readings: Vec<Reading>, blocks: &[Block]) -> Vec<Expr> {
             if let Role::Code(label) = &blocks[index].role
                 && is_run
             {
-                framing.body.extend(snippet::mislabelled(
-                    label,
-                    &blocks[index].content.text,
-                    origin,
-                ));
+                framing
+                    .body
+                    .extend(snippet::ordered(label, &blocks[index].content.text, origin));
             }
             lowered.push(framing.at(span));
         }
