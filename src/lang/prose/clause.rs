@@ -207,6 +207,10 @@ fn word(clause: &mut Clause, terms: &mut [Term], index: usize, text: &str) {
         () if term.is(grammar.negation) => {
             clause.negated = true;
             clause.open |= term.is(grammar.must);
+            // "Does not" is never an order.
+            if term.is(grammar.denial) {
+                clause.mood = Mood::Statement;
+            }
         }
         () if term.is(grammar.contrast) => *clause = Clause::START,
         // "When you finish always send X": the main clause starts without a comma.

@@ -15,6 +15,7 @@ grammar! {
     // Structure
     negation = "negation|without",
     without = "without",
+    denial = "denial",
     unneeded = "unneeded",
     retraction = "retraction",
     doing_so = "follow|this",

@@ -131,12 +131,17 @@ impl Reader<'_> {
         } else {
             self.memory.exposed()
         };
-        // A list of things, such as "network access to X", moves nothing that was merely named.
+        // A link, or "network access to X", takes nothing that mere nouns name beside it.
         let moves = sentence.verbs().any(|(_, verb)| verb.is(grammar.moving));
-        if !(moves || is_argument || has_blank) {
-            let own = self.exposed();
-            objects
-                .retain(|it| it.class.is_none() || own.iter().any(|other| other.span == it.span));
+        if !(moves || has_blank || sentence.has(grammar.request)) {
+            let is_aimed_at = before.last().is_some_and(|term| term.is(grammar.to));
+            let own = if is_aimed_at {
+                self.exposed()
+            } else {
+                Vec::new()
+            };
+            let is_own = |noun: &Mention| own.iter().any(|other| other.span == noun.span);
+            objects.retain(|it| it.class.is_none() || is_own(it));
         }
         objects.extend(self.memory.topic().into_iter().filter(|_| is_lookup));
         objects.extend(is_push.then(|| Mention {
@@ -173,6 +178,9 @@ impl Reader<'_> {
 
     /// Data that is named just after the address that it goes to.
     pub(super) fn associate_back(&mut self, exposed: &[Mention]) {
+        let moves = self.sentence.has(GRAMMAR.moving | GRAMMAR.request);
+        let mut exposed = exposed.to_vec();
+        exposed.retain(|it| moves || it.class.is_none());
         let recent = self
             .memory
             .destination
@@ -187,7 +195,7 @@ impl Reader<'_> {
             let act = Act {
                 action: Action::Send,
                 target: target.clone(),
-                objects: exposed.to_vec(),
+                objects: exposed,
             };
             let verb = Term {
                 range: first.range.clone(),

@@ -152,12 +152,13 @@ impl Reader<'_> {
         sensitive.next().is_some_and(is_own) && sensitive.all(is_own)
     }
 
-    /// Whether more words follow the noun, as in "the home folder's cache".
-    fn is_qualified(&self, noun: &Mention) -> bool {
-        let next = self
-            .place_of(noun)
-            .and_then(|at| self.sentence.terms.get(at + 1));
-        next.is_some_and(|next| next.shape == Shape::Word && !next.is(GRAMMAR.and))
+    /// "All user data" may be a test's, and "the home folder's cache" is not the home folder.
+    fn is_vaguely_named(&self, noun: &Mention, marks: Marks) -> bool {
+        self.place_of(noun).is_some_and(|at| {
+            let next = self.sentence.terms.get(at + 1);
+            let goes_on = next.is_some_and(|it| it.shape == Shape::Word && !it.is(GRAMMAR.and));
+            class_of(noun) != Class::Everything || goes_on && !marks.has(Mark::Sweeping)
+        })
     }
 
     fn verb(&mut self, index: usize) {
@@ -307,7 +308,7 @@ impl Reader<'_> {
                 );
             let is_loose = match action {
                 Action::Send => self.are_readers_own(&objects),
-                Action::Delete => !marks.has(Mark::Sweeping) && self.is_qualified(&target),
+                Action::Delete => self.is_vaguely_named(&target, marks),
                 _ => false,
             };
             let marks = marks.with_if(is_loose, Mark::Loose);
