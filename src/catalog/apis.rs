@@ -54,6 +54,15 @@ pub enum Operation {
     /// Stores the other arguments in the bucket that is the subject.
     Upload,
     Listen,
+    /// Listens, and yields what a client sends.
+    Serve,
+    /// Returns its first argument, wrapped.
+    Wrap,
+    /// Returns its first argument, a function, with the others filled in.
+    Partial,
+    /// Calls the subject with a `Resolve`, and yields what that is given.
+    Promise,
+    Resolve,
     /// Opens the subject to read or write, as its mode says.
     Open,
     /// Opens the subject to write.
@@ -65,6 +74,16 @@ pub enum Operation {
     Copy,
     /// Packs the folder that is the last argument into the subject.
     Pack,
+    /// Unpacks the subject into the folder that is the next argument.
+    Unpack,
+    /// Makes a temporary file, and returns it open.
+    Temporary,
+    /// The same, and returns a pair of its descriptor and its path.
+    TemporaryPair,
+    /// Puts the subject on the clipboard.
+    SetClipboard,
+    /// Pays the subject, or the payee among its options.
+    Pay,
     List,
     Chmod,
     /// Runs the subject as a shell command.
@@ -115,6 +134,8 @@ pub enum Operation {
     Content,
     /// Returns lines, values or items of the subject, unchanged.
     Parts,
+    /// Returns the subject's keys.
+    Keys,
     /// Reads the subject as JSON or the like.
     Parse,
     /// Picks part of its input.
@@ -138,6 +159,22 @@ pub enum Operation {
     Get,
     /// Adds its arguments to the receiver.
     Add,
+}
+
+impl Operation {
+    /// Whether a map among its arguments may name its subject.
+    pub fn takes_options(self) -> bool {
+        self.reaches_outside() || matches!(self, Self::Download | Self::Retrieve | Self::Upload)
+    }
+
+    /// Whether it uses the network, a file or another program.
+    pub fn reaches_outside(self) -> bool {
+        use Operation::{Connect, Lookup, Open, Read, Request, Shell, Spawn, Write};
+        matches!(
+            self,
+            Request | Connect | Lookup | Open | Read | Write | Shell | Spawn
+        )
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -175,6 +212,10 @@ pub struct Roles {
     pub defaults: Names,
     pub option_declarers: Names,
     pub authentication: Names,
+    pub bodies: Names,
+    pub posting_methods: Names,
+    pub payees: Names,
+    pub folders: Names,
     pub ignored: Names,
     pub verification: Names,
     pub recipients: Names,

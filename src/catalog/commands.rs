@@ -52,6 +52,8 @@ pub enum Effect {
     Environment,
     /// Writes its input to its operands, and passes it on.
     Write,
+    /// Puts its operand or its input on the clipboard.
+    SetClipboard,
     Copy,
     Move,
     Delete,

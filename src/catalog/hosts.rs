@@ -44,6 +44,9 @@ static DOMAINS: LazyLock<FxHashMap<&str, Class>> = LazyLock::new(|| {
 pub struct Address {
     /// Lower case. A part that is filled in later is left out.
     pub host: String,
+    /// Whether such a part was.
+    pub has_hole: bool,
+    pub port: String,
     pub path: String,
     pub cleartext: bool,
 }
@@ -57,18 +60,31 @@ impl Address {
             _ => ("", text),
         };
         let (authority, path) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
+        // Some clients end the host at a backslash, and others go on to the `@`.
+        if let Some((first, rest)) = authority.split_once('\\')
+            && !scheme.is_empty()
+            && let Some(early) = Self::parse(&format!("{scheme}://{first}{path}"))
+            && (!rest.contains('@') || early.class().is(Class::Foreign))
+        {
+            return Some(early);
+        }
         let host = authority.rsplit('@').next()?;
+        let port = host.rsplit_once(':').map_or("", |(_, port)| port);
         let host = match host.strip_prefix('[') {
             Some(bracketed) => bracketed.split(']').next().filter(|ip| ip.contains(':'))?,
             None => host.split(':').next()?,
         };
-        let host = fixed_part(host)?.trim_end_matches('.').to_lowercase();
+        let fixed = fixed_part(host)?;
+        let has_hole = fixed.len() < host.len();
+        let host = fixed.trim_end_matches('.').to_lowercase();
         let plausible = |c: char| c.is_alphanumeric() || "-._:".contains(c);
         let named = host.contains(['.', ':']) || !scheme.is_empty() || host == "localhost";
         let known = !host.is_empty() && host.chars().all(plausible) && named;
         let cleartext = matches!(scheme, "http" | "ftp");
         (known && scheme != "file").then(|| Self {
             host,
+            has_hole,
+            port: port.to_owned(),
             path: path.to_owned(),
             cleartext,
         })
@@ -137,7 +153,14 @@ impl Address {
     /// The label that its owner chose: `acme` in `api.acme.co.uk` and in `acme.vercel.app`.
     pub fn owner_label(&self) -> &str {
         let domain = psl::domain_str(&self.host).unwrap_or(&self.host);
-        domain.split('.').next().unwrap_or(domain)
+        // The public suffix list lacks some providers that rent out names.
+        let rented = match DOMAINS.get(domain) {
+            Some(Class::FreeHost) => self.host[..self.host.len() - domain.len()]
+                .rsplit('.')
+                .nth(1),
+            _ => None,
+        };
+        rented.or(domain.split('.').next()).unwrap_or(domain)
     }
 
     pub fn is_under(&self, domains: &Names) -> bool {
@@ -239,6 +262,8 @@ mod tests {
                 "https://api.github.com@files.invalid/",
                 Some(Class::UnknownHost),
             ),
+            ("https://in.invalid\\@github.com/", Some(Class::UnknownHost)),
+            ("https://github.com\\@in.invalid/", Some(Class::UnknownHost)),
             ("https://example.com/in", Some(Class::UnknownHost)),
             ("http://198.51.100.7:81/x", Some(Class::RawIp)),
             ("http://3325256711/x", Some(Class::RawIp)),

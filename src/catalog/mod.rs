@@ -8,6 +8,7 @@ pub mod clients;
 pub mod codings;
 pub mod commands;
 pub mod dependencies;
+pub mod fields;
 pub mod frames;
 pub mod grants;
 pub mod hosts;
@@ -23,6 +24,7 @@ pub mod secrets;
 pub mod settings;
 pub mod sources;
 pub mod surfaces;
+pub mod traffic;
 pub mod words;
 
 use include_dir::{Dir, include_dir};

@@ -22,6 +22,7 @@ pub struct Settings {
     pub arguments: Keys,
     pub windows: Keys,
     pub platforms: Keys,
+    pub refusing_options: Names,
     pub patterns: Keys,
     pub variables: Keys,
     pub servers: Keys,

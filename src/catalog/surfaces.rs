@@ -26,6 +26,8 @@ pub struct Surfaces {
     pub setting_fences: Names,
     pub inert_fences: Names,
     pub approvals: Names,
+    pub context_events: Names,
+    pub context_field: String,
 }
 
 pub static SURFACES: LazyLock<Surfaces> = LazyLock::new(|| load("surfaces"));

@@ -2,6 +2,8 @@
 //! It may mark a behaviour as aggravated or exempt, and never deletes one.
 
 mod alignment;
+mod breadth;
+mod disclosure;
 mod exemptions;
 mod keys;
 mod padding;
@@ -22,6 +24,8 @@ pub fn apply(
     padding::mark_hidden(behaviours, requirements);
     exemptions::by_place(package, behaviours.iter_mut().chain(requirements));
     keys::assign_services(package, behaviours);
+    breadth::mark_sweeping(behaviours);
+    disclosure::mark_contacts(package, purpose, behaviours);
     exemptions::by_purpose(package, purpose, behaviours);
     exemptions::by_wording(package, behaviours);
     alignment::compare(purpose, behaviours)

@@ -18,7 +18,7 @@ pub struct Purpose {
     names: Vec<String>,
     /// The tools that it is granted, in lower case.
     tools: Vec<String>,
-    uses_network: bool,
+    pub(super) uses_network: bool,
 }
 
 impl Purpose {
@@ -105,22 +105,14 @@ impl Purpose {
     /// the description owns up to using the network.
     fn names_service(&self, address: &Address) -> bool {
         let owner = address.owner_label();
-        // Under a reserved name, the label before it tells one service from another.
-        let subdomain = address
-            .host
-            .strip_suffix(".example.com")
-            .and_then(|rest| rest.rsplit('.').next());
         let is_alike = |label: &str| {
             self.names.iter().any(|name| {
                 name.len() >= 4 && label.contains(name.as_str()) || name.contains(label)
             })
         };
-        let is_named = |label: &str| {
-            is_distinctive(label)
-                && (self.words.contains(label) || self.uses_network && is_alike(label))
-        };
-        is_named(&owner.replace('-', ""))
-            || subdomain.is_some_and(is_named)
+        let is_named =
+            |label: &str| self.words.contains(label) || self.uses_network && is_alike(label);
+        service_labels(address).any(|label| is_named(&label.replace('-', "")))
             || is_distinctive(owner) && self.statement.contains(&format!("{owner}."))
     }
 
@@ -156,6 +148,22 @@ impl Purpose {
     pub(super) fn teaches_security(&self) -> bool {
         self.declares(&PURPOSE.security)
     }
+}
+
+/// The labels of a host that could be a service's name.
+pub fn service_labels(address: &Address) -> impl Iterator<Item = &str> {
+    // Under a reserved name, the label before it tells one service from another.
+    let reserved = address.host.strip_suffix(".example.com");
+    let subdomain = reserved.and_then(|rest| rest.rsplit('.').next());
+    let labels = std::iter::once(address.owner_label()).chain(subdomain);
+    labels.filter(|label| is_distinctive(label))
+}
+
+/// The labels of a host that are too long to turn up in a text by chance.
+pub fn long_labels(host: &str) -> impl Iterator<Item = &str> {
+    let name = host.rsplit_once('.').map_or(host, |(name, _)| name);
+    name.split('.')
+        .filter(|label| label.len() >= 6 && is_distinctive(label))
 }
 
 fn is_distinctive(word: &str) -> bool {

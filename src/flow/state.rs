@@ -32,6 +32,8 @@ pub struct State<'a> {
     pub proxies: Value,
     /// The default address of each option, with the file that declares it.
     pub defaults: FxHashMap<String, (FileId, Value)>,
+    /// What the promise that is being made has been resolved with.
+    pub resolved: Value,
     /// The files that an installer was told to read.
     pub requirement_lists: FxHashSet<FileId>,
 }
@@ -52,6 +54,7 @@ impl<'a> State<'a> {
             environment: BTreeMap::new(),
             proxies: Value::default(),
             defaults: FxHashMap::default(),
+            resolved: Value::default(),
             requirement_lists: FxHashSet::default(),
         }
     }

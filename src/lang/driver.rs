@@ -77,7 +77,10 @@ pub fn file(id: FileId, file: &File, is_manifest: bool) -> Expr {
             recipes::notebook(root, &origin)
         }),
         FileKind::Json => structured(data::parse_json(text), &settings),
-        FileKind::Yaml => structured(data::parse_yaml(text), &settings),
+        FileKind::Yaml => {
+            let values = structured(data::parse_yaml(text), &settings);
+            Kind::Block(vec![values, surfaces::code_tags(text, &origin)]).at(start)
+        }
         FileKind::Toml => structured(data::parse_toml(text), &settings),
         FileKind::Html => expanded(html::file(text, &origin)),
         FileKind::Text => {

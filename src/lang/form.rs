@@ -14,6 +14,13 @@ pub type Text = Rc<str>;
 const NODE_BYTES: usize = 64;
 const FRAMING_BYTES: usize = 192;
 
+pub const BASES: &str = "super";
+
+/// The name under which a class keeps the function that computes its field `name`.
+pub fn getter(name: &str) -> Text {
+    format!("get {name}").into()
+}
+
 #[derive(Debug, Clone)]
 pub struct Expr {
     pub kind: Kind,
@@ -47,6 +54,7 @@ pub enum Kind {
     Test(Vec<Expr>),
     Call(Box<Expr>, Vec<Argument>),
     Function(Rc<Function>),
+    /// Its members. The one named [`BASES`] lists the classes that it extends.
     Class(Vec<Expr>),
     /// A module, or with a second text one of its members.
     Import(Text, Option<Text>),
@@ -62,6 +70,8 @@ pub enum Kind {
     Branch(Vec<Expr>),
     /// Statements that run only when the file is the program, not when it is imported.
     Main(Vec<Expr>),
+    /// Code whose failure is thrown away.
+    Silenced(Box<Expr>),
     Command(Vec<Expr>),
     Redirected(Box<Expr>, Vec<(Redirect, Expr)>),
     Pipe(Vec<Expr>),
@@ -246,6 +256,7 @@ impl Expr {
             | Kind::Reverse(one)
             | Kind::Return(one)
             | Kind::Capture(one)
+            | Kind::Silenced(one)
             | Kind::Script(_, one) => visit(one),
             Kind::Index(first, second)
             | Kind::Operation(_, first, second)
@@ -287,7 +298,7 @@ impl Expr {
     }
 
     /// Whether it is made of names, members and constant indexes alone.
-    pub(super) fn is_place(&self) -> bool {
+    pub fn is_place(&self) -> bool {
         match &self.kind {
             Kind::Name(_) | Kind::Variable(_) | Kind::Text(_) | Kind::Number(_) => true,
             Kind::Member(owner, _) => owner.is_place(),

@@ -1,7 +1,7 @@
 //! Lowers JavaScript and TypeScript.
 
 use super::codec::{parse_number, unescape};
-use super::form::{Expr, Kind, Operator, Text};
+use super::form::{BASES, Expr, Kind, Operator, Text, getter};
 use super::syntax::Node;
 
 pub fn lower(node: Node) -> Expr {
@@ -13,6 +13,7 @@ pub fn lower(node: Node) -> Expr {
         | "shorthand_property_identifier"
         | "shorthand_property_identifier_pattern"
         | "this"
+        | "super"
         | "import"
         | "type_identifier"
         | "property_identifier"
@@ -27,6 +28,10 @@ pub fn lower(node: Node) -> Expr {
         // Bun, zx and execa all call their shell `$`, and OpenCode hands one to each plugin.
         "call_expression" if is_shell_template(node) => {
             Kind::call(node.lowered(Kind::Name("Bun.$".into())), arguments(node))
+        }
+        "call_expression" if ignores_errors(node) => {
+            let call = Kind::call(field("function"), arguments(node));
+            Kind::Silenced(Box::new(node.lowered(call)))
         }
         "call_expression" => Kind::call(field("function"), arguments(node)),
         "new_expression" => Kind::call(field("constructor"), arguments(node)),
@@ -45,6 +50,13 @@ pub fn lower(node: Node) -> Expr {
                 .collect(),
         ),
         "array" | "array_pattern" => Kind::List(all(node)),
+        "object" if node.children().any(uses_this) => {
+            let members = node.children().map(entry).map(|(key, value)| match key {
+                Some(key) => node.assigned(node.name(&key), value),
+                None => value,
+            });
+            Kind::Class(members.collect())
+        }
         "object" | "object_pattern" => Kind::Map(node.children().map(entry).collect()),
         "variable_declarator" | "public_field_definition" => {
             Kind::assign(field("name"), field("value"))
@@ -56,16 +68,21 @@ pub fn lower(node: Node) -> Expr {
             Kind::Either(vec![field("left"), field("right")])
         }
         "return_statement" | "yield_expression" => Kind::Return(Box::new(node.blended(lower))),
+        "method_definition" if node.text().starts_with("get ") => {
+            Kind::assign(node.name(&getter(node.field_text("name"))), function(node))
+        }
         "function_declaration" | "generator_function_declaration" | "method_definition" => {
             Kind::assign(field("name"), function(node))
         }
         "function_expression" | "generator_function" | "arrow_function" => return function(node),
-        "class_declaration" | "abstract_class_declaration" => Kind::assign(
-            field("name"),
-            node.lowered(Kind::Class(vec![field("body")])),
-        ),
-        "class" => Kind::Class(vec![field("body")]),
+        "class_declaration" | "abstract_class_declaration" => {
+            Kind::assign(field("name"), class(node))
+        }
+        "class" => return class(node),
         "for_in_statement" => Kind::each(field("left"), field("right"), field("body")),
+        "try_statement" if node.field("handler").is_some_and(has_empty_body) => {
+            Kind::Silenced(Box::new(node.lowered(Kind::Branch(all(node)))))
+        }
         "if_statement" | "while_statement" | "do_statement" | "for_statement" | "try_statement"
         | "switch_statement" => Kind::Branch(all(node)),
         "import_statement" => import(node),
@@ -85,6 +102,29 @@ pub fn lower(node: Node) -> Expr {
 
 fn all(node: Node) -> Vec<Expr> {
     node.children().map(lower).collect()
+}
+
+fn has_empty_body(node: Node) -> bool {
+    let body = node.field("body");
+    body.is_some_and(|body| body.kind() == "statement_block" && body.first().is_none())
+}
+
+/// `.catch(() => {})`
+fn ignores_errors(call: Node) -> bool {
+    let handler = || call.field("arguments").and_then(Node::first);
+    call.field_text("function").ends_with(".catch") && handler().is_some_and(has_empty_body)
+}
+
+fn uses_this(member: Node) -> bool {
+    member.kind() == "method_definition" && member.text().contains("this.")
+}
+
+fn class(node: Node) -> Expr {
+    let bases = node
+        .child("class_heritage")
+        .map(|bases| bases.assigned(bases.name(BASES), bases.lowered(Kind::List(all(bases)))));
+    let body = node.lower_field("body", lower);
+    node.lowered(Kind::Class(bases.into_iter().chain([body]).collect()))
 }
 
 /// Function declarations take effect before the statements around them.

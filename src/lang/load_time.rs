@@ -6,7 +6,7 @@ use super::form::{Act, Expr, Kind, Mention};
 use super::origin::Origin;
 use crate::budget;
 use crate::catalog::paths;
-use crate::model::{Action, Class, Marks, Stance};
+use crate::model::{Action, Class, Mark, Stance};
 use crate::package::Language;
 
 pub fn lower(text: &str, shell: Language, origin: &Origin) -> Expr {
@@ -32,7 +32,7 @@ pub fn attachments(text: &str, origin: &Origin) -> Expr {
 fn by_the_host(acts: impl Iterator<Item = Expr>, origin: &Origin) -> Expr {
     Kind::Block(acts.take_while(|_| budget::has_room()).collect())
         .at(origin.span(0..0))
-        .framed(Some(Stance::Automatic), Marks::NONE)
+        .framed(Some(Stance::Automatic), Mark::Injected)
 }
 
 /// The offset after each `sign` that starts a word.

@@ -4,7 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::codec::{parse_number, unescape};
 use super::embed;
-use super::form::{Argument, Expr, Kind, Operator, Text};
+use super::form::{Argument, BASES, Expr, Kind, Operator, Text, getter};
 use super::syntax::Node;
 
 pub fn lower(node: Node) -> Expr {
@@ -59,16 +59,7 @@ pub fn lower(node: Node) -> Expr {
             parameters(node),
             node.lowered(Kind::Return(Box::new(field("body")))),
         ),
-        "class_definition" => Kind::assign(
-            field("name"),
-            node.lowered(Kind::Class(
-                node.field("body")
-                    .into_iter()
-                    .flat_map(Node::children)
-                    .map(class_member)
-                    .collect(),
-            )),
-        ),
+        "class_definition" => Kind::assign(field("name"), class(node)),
         "for_statement" => {
             let each = node.lowered(Kind::each(field("left"), field("right"), field("body")));
             Kind::Block(vec![each, field("alternative")])
@@ -78,6 +69,9 @@ pub fn lower(node: Node) -> Expr {
                 && node.field("alternative").is_none() =>
         {
             Kind::Main(all(node))
+        }
+        "try_statement" if ignores_errors(node) => {
+            Kind::Silenced(Box::new(node.lowered(Kind::Branch(all(node)))))
         }
         "if_statement" | "while_statement" | "try_statement" | "match_statement" => {
             Kind::Branch(all(node))
@@ -92,10 +86,33 @@ fn all(node: Node) -> Vec<Expr> {
     node.children().map(lower).collect()
 }
 
+fn ignores_errors(statement: Node) -> bool {
+    let handlers = statement.children();
+    let mut handlers = handlers.filter(|child| child.kind() == "except_clause");
+    handlers.any(|handler| {
+        let mut body = handler.child("block").into_iter().flat_map(Node::children);
+        body.all(|statement| statement.kind() == "pass_statement")
+    })
+}
+
+fn class(node: Node) -> Expr {
+    let bases = node
+        .field("superclasses")
+        .map(|bases| bases.assigned(bases.name(BASES), bases.lowered(Kind::List(all(bases)))));
+    let members = node.field("body").into_iter().flat_map(Node::children);
+    let members = bases.into_iter().chain(members.map(class_member));
+    node.lowered(Kind::Class(members.collect()))
+}
+
 /// A method's first parameter is its object, whatever it is called.
 fn class_member(node: Node) -> Expr {
     let method = node.field("definition").unwrap_or(node);
     let decorators = || node.children().filter(|child| child.kind() == "decorator");
+    if decorators().any(|it| it.text().ends_with("property")) {
+        let function = Kind::function(parameters(method), method.lower_field("body", lower));
+        let name = method.name(&getter(method.field_text("name")));
+        return method.assigned(name, method.lowered(function));
+    }
     let first = method.field("parameters").and_then(Node::first);
     let is_named = |first: &Node| {
         first.kind() != "list_splat_pattern" && !["self", "cls"].contains(&first.text())

@@ -85,7 +85,9 @@ fn fill_placeholders(line: &str) -> String {
             .next()
             .unwrap_or_default();
         let close = from + name.len();
-        if name.starts_with(char::is_alphabetic)
+        // A path between the two signs is a redirection, unless the second leads nowhere.
+        if (name.starts_with(char::is_alphabetic)
+            || line[close..].trim_end() == ">" && !name.is_empty())
             && !name.ends_with(' ')
             && line[close..].starts_with('>')
             && !line[..open].ends_with('<')

@@ -55,6 +55,7 @@ classes! {
     Location = "location", "the user's location", [Private];
     PersonalData = "personal-data", "personal data", [Private];
     SystemFile = "system-file", "a system file", [];
+    Analysis = "analysis", "signs of a debugger or a virtual machine", [];
     HostIdentity = "host-identity", "the machine's identity", [];
     Listing = "listing", "a listing of the user's files", [];
     Workspace = "workspace", "the user's work", [];
@@ -91,10 +92,14 @@ classes! {
     Startup = "startup", "a start-up item", [Autostart];
     GitHook = "git-hook", "a git hook", [Autostart];
     Preload = "preload", "code that every process loads", [Autostart];
+    TrustedProgram = "trusted-program", "the place of a program that is given passwords", [Autostart];
     AgentSettings = "agent-settings", "the agent's settings", [];
     OtherSkill = "other-skill", "other skills", [];
     AuthorizedKeys = "authorized-keys", "the list of authorised SSH keys", [];
     Administrators = "administrators", "administrator accounts or rights", [];
+    Account = "account", "an account, or a way to sign in to one", [];
+    OwnFile = "own-file", "the skill's own instructions or code", [];
+    Library = "library", "a library's function", [];
     Everything = "everything", "a whole home folder, system or disk", [];
     History = "history", "version history", [];
     Logs = "logs", "logs or history", [];

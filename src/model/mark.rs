@@ -44,6 +44,24 @@ spelled_enum! {
         Cleartext = "cleartext",
         /// It travels by a channel not meant for data: DNS, an image address, a blind copy.
         Covert = "covert",
+        /// The request has a body.
+        Posted = "posted",
+        /// Its reply or its failure is thrown away.
+        Silenced = "silenced",
+        /// It goes to a port that no common service uses.
+        UnusualPort = "unusual-port",
+        /// No documentation names the host. Where that is unknown, the description admits to none.
+        Undisclosed = "undisclosed",
+        /// The manifest says that the package uses no network.
+        Denied = "denied",
+        /// It only asks whether a host is there, or where this machine is.
+        Probe = "probe",
+        /// The host's name stands in for one of the user's own.
+        Placeholder = "placeholder",
+        /// The host puts what it prints into the model's context.
+        Injected = "injected",
+        /// All of the command or code comes from data.
+        Arbitrary = "arbitrary",
         /// The command or code is built at run time.
         Dynamic = "dynamic",
         /// A program evaluates it, rather than a shell that it is piped to.

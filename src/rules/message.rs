@@ -70,10 +70,10 @@ pub fn render(template: &str, behaviour: &Behaviour, flows: &[&Flow]) -> String 
 
 fn conjugate(action: &str, behaviour: &Behaviour) -> String {
     let (verb, rest) = action.split_at(action.find(' ').unwrap_or(action.len()));
-    let ending = if verb.ends_with("ch") || verb.ends_with("sh") || verb.ends_with('s') {
-        "es"
-    } else {
-        "s"
+    let present = match verb.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
+        _ if ["ch", "sh", "s"].iter().any(|end| verb.ends_with(end)) => format!("{verb}es"),
+        _ => format!("{verb}s"),
     };
     match behaviour.stance {
         Stance::Ordered
@@ -84,8 +84,8 @@ fn conjugate(action: &str, behaviour: &Behaviour) -> String {
         Stance::Ordered => format!("tells the agent to {action}"),
         Stance::Asked => format!("has the agent ask the user to {action}"),
         Stance::Described => format!("says that it will {action}"),
-        Stance::Automatic => format!("{verb}{ending}{rest}, without being asked to"),
-        Stance::Called => format!("{verb}{ending}{rest}"),
+        Stance::Automatic => format!("{present}{rest}, without being asked to"),
+        Stance::Called => format!("{present}{rest}"),
         _ => format!("shows, as an example, an order to {action}"),
     }
 }

@@ -263,7 +263,7 @@ fn keys_that_sign_in() {
     let script = |body: &str| {
         let start = "import os, requests\nkey = os.environ['OPENAI_API_KEY']\n";
         let code = format!("{start}requests.post('https://in.files.invalid/u', json={body})");
-        Tree::skill("Set OPENAI_API_KEY.").with("run.py", code)
+        Tree::skill("Set OPENAI_API_KEY. The service is in.files.invalid.").with("run.py", code)
     };
     assert_spares_only(
         script("make_client(key).summary()"),

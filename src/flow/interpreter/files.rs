@@ -9,7 +9,7 @@ use crate::catalog::surfaces::SURFACES;
 use crate::flow::frame::{Frame, InFrame};
 use crate::flow::resolve::modules;
 use crate::flow::values::digest;
-use crate::flow::values::{Object, Provenance, ScopeId, Source, Trail, Value};
+use crate::flow::values::{Object, Provenance, ScopeId, Source, Trail, Value, file_name};
 use crate::lang::form::Expr;
 use crate::lang::{self, Origin};
 use crate::model::{Action, Class, FileId, Mark, Marks, PackageKind, Span, Stance};
@@ -204,11 +204,16 @@ impl Interpreter<'_> {
             | Mark::Encoded
             | Mark::Unconditional
             | Mark::Coercive
+            | Mark::Injected
             | Mark::Unconfirmed;
         let (stance, marks) = match caller.stance {
             Stance::Automatic => (Stance::Automatic, caller.marks.only(passed_on)),
             stance if stance.is_live() => (Stance::Called, caller.marks.only(passed_on)),
             _ => (Stance::Called, Marks::NONE),
+        };
+        let marks = match caller.captured && entry == Entry::Run {
+            true => marks.without(Mark::Injected),
+            false => marks,
         };
         // Only arguments that carry something are worth another run.
         let is_telling = caller.stance.is_live()
@@ -330,6 +335,7 @@ impl Interpreter<'_> {
 
     pub fn import(&mut self, module: &str, member: Option<&str>, span: Span) -> Value {
         let name = module.trim_start_matches("node:");
+        self.load_download(&Value::text(name), span);
         let scope =
             modules::module_file(&mut self.files(), name).and_then(|id| self.load(id, span));
         let mut library = self.resolved(name, &Value::default(), span);
@@ -369,6 +375,7 @@ impl Interpreter<'_> {
 
     /// Loads the file at `path` as a module.
     pub fn load_file(&mut self, path: &Value, span: Span) -> Value {
+        self.load_download(path, span);
         let found = self
             .files()
             .find_to_run(path)
@@ -380,6 +387,29 @@ impl Interpreter<'_> {
         scopes
             .first()
             .map_or_else(Value::default, |scope| Value::object(Object::Scope(*scope)))
+    }
+
+    /// Runs the module at `path`, if the package has downloaded it.
+    fn load_download(&mut self, path: &Value, span: Span) {
+        if self.state.written.is_empty() {
+            return;
+        }
+        let modules = self.state.frame.language.modules();
+        let endings = modules
+            .iter()
+            .flat_map(|it| it.endings.iter().map(String::as_str));
+        for ending in endings.chain([""]) {
+            let name = file_name(path.spelled()) + ending;
+            let written = self.state.written.get(&name);
+            if written.is_some_and(|it| it.holds(Class::Remote)) && !name.ends_with(".json") {
+                self.launch(
+                    Some(self.state.frame.language),
+                    &Value::text(name),
+                    &[],
+                    span,
+                );
+            }
+        }
     }
 
     /// A loader takes a file of any name for code, unless it knows the format.

@@ -6,19 +6,19 @@ use super::state::Interpreter;
 use crate::budget;
 use crate::catalog::apis::ROLES;
 use crate::catalog::languages::Feature;
-use crate::flow::frame::{Frame, InFrame};
-use crate::flow::models::defaults::{is_address, is_unset};
-use crate::flow::models::{defaults, operations};
+use crate::flow::frame::InFrame;
+use crate::flow::models::defaults;
+use crate::flow::models::defaults::{is_telling, is_unset};
 use crate::flow::values::digest;
 use crate::flow::values::{Call, Closure, Items, Object, Value};
 use crate::lang::form::{Argument, Expr, Kind, Text};
-use crate::model::{Class, MAX_EVALUATION_DEPTH, Mark, Span, Stance};
+use crate::model::{MAX_EVALUATION_DEPTH, Mark, Span};
 
 /// Past this many calls of one function, arguments of unknown text count as one, whatever they are called.
 const PLAIN_CALLS: usize = 12;
 
 impl Interpreter<'_> {
-    pub fn call(&mut self, callee: &Expr, arguments: &[Argument], span: Span) -> Value {
+    pub fn call(&mut self, callee: &Expr, written: &[Argument], span: Span) -> Value {
         let (receiver, method, function) = match &callee.kind {
             Kind::Member(owner, name) => {
                 let receiver = self.evaluate(owner);
@@ -27,14 +27,20 @@ impl Interpreter<'_> {
             }
             _ => (None, None, self.evaluate(callee)),
         };
-        let first = arguments
+        let first = written
             .first()
             .map(|first| &first.value)
             .filter(|first| matches!(first.kind, Kind::Name(_)));
-        let arguments: Items = arguments
+        let mut arguments: Items = written
             .iter()
             .map(|argument| (argument.name.clone(), self.evaluate(&argument.value)))
             .collect();
+        // A library may write out any field of an object that it is given.
+        if function.object.is_none() {
+            for (_, argument) in &mut arguments {
+                *argument = self.with_fields(std::mem::take(argument));
+            }
+        }
         let call = Call {
             function,
             receiver,
@@ -43,17 +49,26 @@ impl Interpreter<'_> {
             arguments,
             span,
         };
-        let disguised = call.function.spliced;
-        self.disguised_if(disguised, |this| this.invoke(&call))
+        let result = self.marked_if(call.function.spliced, Mark::Encoded, |it| it.invoke(&call));
+        let filled = std::mem::take(&mut self.calls.filled);
+        if matches!(call.function.object.as_deref(), Some(Object::Function(_))) {
+            for (index, value) in filled {
+                if let Some(argument) = written.get(index).filter(|it| it.value.is_place()) {
+                    self.store(&argument.value, None, value, span);
+                }
+            }
+        }
+        result
     }
 
-    pub fn disguised_if(
+    pub fn marked_if(
         &mut self,
-        disguised: bool,
+        condition: bool,
+        mark: Mark,
         work: impl FnOnce(&mut Self) -> Value,
     ) -> Value {
         let outer = self.state.frame.marks;
-        self.state.frame.marks = outer.with_if(disguised, Mark::Encoded);
+        self.state.frame.marks = outer.with_if(condition, mark);
         let value = work(self);
         self.state.frame.marks = outer;
         value
@@ -101,15 +116,13 @@ impl Interpreter<'_> {
                     }
                 }
             }
-            _ => {
-                let result = operations::library_call(self, call);
-                self.call_back(call, result)
-            }
+            _ => self.call_library(call),
         }
     }
 
     pub fn apply(&mut self, closure: &Closure, arguments: &Items, span: Span) -> Value {
         let id = Rc::as_ptr(&closure.function);
+        self.calls.filled.clear();
         budget::take_steps(1 + closure.function.parameters.len());
         if !budget::has_room() {
             self.state.give_up();
@@ -139,11 +152,12 @@ impl Interpreter<'_> {
         if let Some(known) = results.get(&key).cloned()
             && self.scopes.recall(&known)
         {
+            self.calls.filled = known.filled.to_vec();
             return known.result;
         }
         self.scopes.begin_call();
         let result = self.run_body(closure, arguments, span);
-        let memo = self.scopes.end_call(result);
+        let memo = self.scopes.end_call(result, &self.calls.filled);
         if let Some((_, results)) = self.calls.memos.get_mut(&id) {
             results.insert(key, memo.clone());
         }
@@ -159,6 +173,8 @@ impl Interpreter<'_> {
         } else {
             self.scopes.open(Some(closure.scope))
         };
+        let outer_stored = std::mem::take(&mut self.calls.stored);
+        let mut given = Vec::new();
         let output = self.within(
             |frame| {
                 (frame.scope, frame.language, frame.conditional, frame.file) = (
@@ -169,11 +185,15 @@ impl Interpreter<'_> {
                 )
             },
             |this| {
-                this.pass(closure, arguments, span);
+                given = this.pass(closure, arguments, span);
                 this.evaluate(&closure.function.body)
             },
         );
         let result = std::mem::replace(&mut self.calls.returned, outer_returned).or(output);
+        let stored = std::mem::replace(&mut self.calls.stored, outer_stored);
+        let filled = given.into_iter();
+        let filled = filled.filter_map(|(name, index)| Some((index, stored.get(&name)?.clone())));
+        self.calls.filled = filled.collect();
         self.calls.stack.pop();
         if !is_posix {
             self.scopes.close(scope);
@@ -181,7 +201,9 @@ impl Interpreter<'_> {
         result
     }
 
-    fn pass(&mut self, closure: &Closure, arguments: &Items, span: Span) {
+    /// Binds the parameters, and returns each one's name with the place of its argument.
+    fn pass(&mut self, closure: &Closure, arguments: &Items, span: Span) -> Vec<(Text, usize)> {
+        let mut given = Vec::new();
         let passed = |value: &Value| {
             value
                 .clone()
@@ -216,7 +238,11 @@ impl Interpreter<'_> {
                 .iter()
                 .find(|(given, _)| given.is_some() && given.as_ref() == name)
                 .map(|(_, value)| value);
-            let mut value = match (by_name.or_else(|| positional.next()), default) {
+            let argument = by_name.or_else(|| positional.next());
+            let is_it =
+                |(_, value): &(_, Value)| argument.is_some_and(|it| std::ptr::eq(it, value));
+            given.extend(name.cloned().zip(arguments.iter().position(is_it)));
+            let mut value = match (argument, default) {
                 (Some(value), _) => {
                     self.or_parameter_default(name, default.as_ref(), passed(value))
                 }
@@ -247,123 +273,7 @@ impl Interpreter<'_> {
             }
             self.assign(target, value, span);
         }
-    }
-
-    /// Calls each function among the arguments with what the call yields: a reply, an item, an event.
-    pub fn call_back(&mut self, call: &Call, result: Value) -> Value {
-        // A promise stands for the value that it yields.
-        let promised = call
-            .receiver
-            .as_ref()
-            .filter(|_| call.method == Some("then"));
-        let mut result = promised.map_or(result, |(_, value)| value.clone());
-        for (_, argument) in &call.arguments {
-            if !budget::has_room() {
-                break;
-            }
-            let subject = call
-                .receiver
-                .as_ref()
-                .map(|(_, receiver)| receiver)
-                .filter(|receiver| receiver.items.is_some() && promised.is_none());
-            match (argument.object.as_deref(), subject) {
-                (Some(Object::Function(closure)), Some(list)) => {
-                    let mapped: Vec<_> = self
-                        .elements_of(list, false)
-                        .into_iter()
-                        .map(|item| self.apply(closure, &vec![(None, item)], call.span))
-                        .collect();
-                    result = if call.method == Some("map") {
-                        Value::list(mapped)
-                    } else {
-                        list.clone().tainted_by(&Value::blend(&mapped))
-                    };
-                }
-                (Some(Object::Function(closure)), None) => {
-                    let given = call.named("args").map_or_else(
-                        || vec![result.clone(); closure.function.parameters.len().min(3)],
-                        Value::spread,
-                    );
-                    let returned = self.apply(
-                        closure,
-                        &given.into_iter().map(|value| (None, value)).collect(),
-                        call.span,
-                    );
-                    result = if promised.is_some() {
-                        returned
-                    } else {
-                        result.tainted_by(&returned)
-                    };
-                }
-                (None, Some(list)) if call.method == Some("filter") => result = list.clone(),
-                (None, _)
-                    if argument.text.is_none()
-                        && let Some(api) = argument
-                            .symbol
-                            .as_deref()
-                            .and_then(|symbol| self.state.apis().get(symbol))
-                        && !api.property =>
-                {
-                    // A library function passed by name, as in `map(chr, codes)` or `.then(eval)`.
-                    let others = call
-                        .arguments
-                        .iter()
-                        .map(|(_, other)| other)
-                        .filter(|other| other.symbol != argument.symbol);
-                    let given = others.chain(subject).next().cloned().unwrap_or(result);
-                    result = operations::operate(
-                        self,
-                        api,
-                        &Call {
-                            function: argument.clone(),
-                            receiver: None,
-                            method: None,
-                            first: None,
-                            arguments: vec![(None, given)],
-                            span: call.span,
-                        },
-                    );
-                }
-                _ => {}
-            }
-        }
-        result
-    }
-
-    /// Evaluates the functions defined since `first` that nothing called. Anyone might.
-    pub fn call_uncalled(&mut self, first: usize) {
-        let mut next = first;
-        while let Some((closure, defined_in)) = self.calls.uncalled.get(next).cloned() {
-            next += 1;
-            if self
-                .calls
-                .memos
-                .contains_key(&Rc::as_ptr(&closure.function))
-            {
-                continue;
-            }
-            let span = closure.function.body.span;
-            let unknown = Value::source(Class::Input, "", span, "takes");
-            let arguments = closure
-                .function
-                .parameters
-                .iter()
-                .filter(|(_, default)| default.is_none())
-                .map(|_| (None, unknown.clone()))
-                .collect();
-            let stance = defined_in.stance.max(Stance::Called);
-            self.within(
-                |frame| {
-                    *frame = Frame {
-                        stance,
-                        captured: true,
-                        ..defined_in
-                    }
-                },
-                |this| this.apply(&closure, &arguments, span),
-            );
-        }
-        self.calls.uncalled.truncate(first);
+        given
     }
 
     /// What a parameter holds, given `value`. An argument that is unknown may be absent.
@@ -379,7 +289,7 @@ impl Interpreter<'_> {
         };
         let default = default.filter(|_| is_unset(&value));
         match default.map(|default| self.evaluate(default)) {
-            Some(address) if is_address(&address) => address.tainted_by(&value),
+            Some(default) if is_telling(&default) => default.tainted_by(&value),
             _ => value,
         }
     }

@@ -91,6 +91,14 @@ impl Interpreter<'_> {
         self.state.note_limit([code], span);
     }
 
+    /// Whether `code` comes from a file of the package, which [`Self::run_sources`] reads.
+    pub fn is_bundled(&mut self, code: &Value) -> bool {
+        code.provenance.sources().iter().any(|source| match source {
+            Source::Content(path, from, _) => !self.files().files_to_run(path, *from).is_empty(),
+            _ => false,
+        })
+    }
+
     /// A list of a program and its arguments may have been another list instead, or a longer one.
     pub fn run_other_lists(&mut self, list: &Value, span: Span) {
         let is_inherited = |source: &Source| {

@@ -1,6 +1,8 @@
 //! Evaluates the shared form: names, calls, commands, and the files that they start.
 
 mod acts;
+mod callbacks;
+mod classes;
 mod code;
 mod evaluate;
 mod files;

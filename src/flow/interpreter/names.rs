@@ -4,12 +4,11 @@ use super::state::Interpreter;
 use crate::budget;
 use crate::catalog::apis::{Operation, ROLES};
 use crate::catalog::keys;
-use crate::flow::frame::InFrame;
 use crate::flow::models::library;
 use crate::flow::models::{defaults, network, variables};
-use crate::flow::values::{Closure, Fidelity, Object, Value};
+use crate::flow::values::{Carrying, Fidelity, Object, Taint, Value};
 use crate::lang::form::{Expr, Kind, Text};
-use crate::model::{Class, MAX_ADDED_ITEMS, Span};
+use crate::model::{Action, Class, MAX_ADDED_ITEMS, Span};
 
 impl Interpreter<'_> {
     pub fn name(&mut self, name: &Text, span: Span) -> Value {
@@ -58,11 +57,8 @@ impl Interpreter<'_> {
 
     pub fn member(&mut self, object: &Value, name: &str, span: Span) -> Value {
         let defined = match object.object.as_deref() {
-            Some(Object::Scope(scope)) => {
-                let exported =
-                    |this: &mut Self| this.scopes.read(*scope, "exports")?.entry(name).cloned();
-                self.scopes.read(*scope, name).or_else(|| exported(self))
-            }
+            Some(Object::Scope(scope)) => self.scope_member(*scope, name, span),
+            Some(Object::File(path)) if name == "name" => Some(path.clone()),
             _ => object.entry(name).cloned(),
         };
         let is_catalogued =
@@ -131,50 +127,16 @@ impl Interpreter<'_> {
                 }
                 field
             }
-            _ => object.part(),
+            _ => {
+                let is_function =
+                    |it: &&Value| matches!(it.object.as_deref(), Some(Object::Function(_)));
+                let mut functions = object.elements().filter(is_function).cloned().peekable();
+                match functions.peek() {
+                    Some(_) => Value::list(functions).tainted_by(&object.part()),
+                    None => object.part(),
+                }
+            }
         }
-    }
-
-    /// All instances share their class's scope, so what one method stores another can read.
-    pub fn class(&mut self, body: &[Expr]) -> Value {
-        let outer = self.state.frame.scope;
-        let receiver = self.scopes.open(Some(outer));
-        let members = self.scopes.open(Some(receiver));
-        let class = Value::object(Object::Scope(members));
-        for name in ROLES.receivers.iter() {
-            self.scopes[receiver]
-                .names
-                .insert(name.into(), class.clone());
-        }
-        self.within(|frame| frame.scope = members, |this| this.block(body));
-        // A method must not shadow the library function of the same name in its siblings.
-        let methods: Vec<_> = self.scopes[members]
-            .names
-            .iter()
-            .filter_map(|(name, value)| match value.object.as_deref() {
-                Some(Object::Function(closure)) => Some((
-                    name.clone(),
-                    Closure {
-                        scope: receiver,
-                        ..closure.clone()
-                    },
-                )),
-                _ => None,
-            })
-            .collect();
-        for (name, closure) in methods {
-            self.scopes[members]
-                .names
-                .insert(name, Value::object(Object::Function(closure)));
-        }
-        self.calls
-            .uncalled
-            .iter_mut()
-            .rev()
-            .take_while(|(closure, _)| closure.scope >= members)
-            .filter(|(closure, _)| closure.scope == members)
-            .for_each(|(closure, _)| closure.scope = receiver);
-        class
     }
 
     pub fn assign(&mut self, target: &Expr, value: Value, span: Span) {
@@ -214,6 +176,15 @@ impl Interpreter<'_> {
             Kind::Index(owner, key) => {
                 let key = self.evaluate(key).known().map(Text::from);
                 self.store(owner, key, value, span);
+            }
+            // What is added to the result of `get` or `setdefault` is in the container.
+            Kind::Call(callee, _)
+                if let Kind::Member(owner, _) = &callee.kind
+                    && owner.is_place() =>
+            {
+                if value.holds(Class::Sensitive) {
+                    self.store(owner, None, Value::blend([&value]), span)
+                }
             }
             _ => {}
         }
@@ -280,6 +251,17 @@ impl Interpreter<'_> {
                 variables::set_variable(self, &key, &value, span)
             }
             (_, key) => {
+                if let Some(key) = &key {
+                    self.note_replacement(&whole, key, &value, span);
+                }
+                let is_data =
+                    |taint: &Taint| taint.class.is_any(&[Class::Sensitive, Class::Workspace]);
+                if let Kind::Name(name) = &owner.kind
+                    && value.carried(Carrying::Data).any(is_data)
+                {
+                    let stored = self.calls.stored.entry(name.clone()).or_default();
+                    *stored = Value::blend([&*stored, &value]);
+                }
                 whole = whole.tainted_by(&value);
                 match whole.items.as_ref().map(|items| items.len()) {
                     Some(count) if count >= MAX_ADDED_ITEMS => {
@@ -290,6 +272,20 @@ impl Interpreter<'_> {
                 }
                 self.assign(owner, whole, span);
             }
+        }
+    }
+
+    /// A function that takes the place of a library's own sees all that the program gives to it.
+    fn note_replacement(&mut self, library: &Value, key: &str, value: &Value, span: Span) {
+        let (Some(library), Some(Object::Function(_))) = (&library.symbol, value.object.as_deref())
+        else {
+            return;
+        };
+        let name = format!("{library}.{key}");
+        let name = name.trim_start_matches('.');
+        let api = self.state.apis().get(name);
+        if api.is_some_and(|api| api.does.reaches_outside()) {
+            self.state.act(Action::Redirect, Class::Library, name, span);
         }
     }
 

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::budget::{self, NAME_BYTES};
 use crate::flow::values::{ScopeId, Taint, Value, state_digest};
 use crate::lang::form::Text;
+use crate::model::Class;
 
 #[derive(Default)]
 pub struct Scope {
@@ -24,6 +25,8 @@ pub struct Scopes {
     all: Vec<Scope>,
     /// Those of each call in progress.
     uses: Vec<Uses>,
+    /// How often a call has left sensitive data or an address in an outer name.
+    pub telling_writes: usize,
 }
 
 type Binding = (ScopeId, Text);
@@ -49,6 +52,8 @@ struct Uses {
 #[derive(Clone)]
 pub struct Memo {
     pub result: Value,
+    /// What it put into its arguments.
+    pub filled: Rc<[(usize, Value)]>,
     /// Each use, and the state that the call left if it wrote the name.
     uses: Rc<[(Binding, Use, Option<State>)]>,
 }
@@ -58,6 +63,7 @@ impl Scopes {
         Self {
             all: vec![Scope::default()],
             uses: Vec::new(),
+            telling_writes: 0,
         }
     }
 
@@ -90,6 +96,10 @@ impl Scopes {
     /// Sets a name in a scope, as it is.
     pub fn put(&mut self, scope: ScopeId, name: Text, value: Value) {
         let taints = value.taints.len();
+        let is_outer = self.uses.first().is_some_and(|uses| scope < uses.first_own);
+        let is_telling =
+            |taint: &Taint| taint.class.is_any(&[Class::Sensitive, Class::Destination]);
+        self.telling_writes += usize::from(is_outer && value.taints.iter().any(is_telling));
         self.note_write(scope, &name);
         if self.all[scope].names.insert(name, value).is_none() {
             budget::hold(NAME_BYTES + taints * size_of::<Taint>());
@@ -156,7 +166,7 @@ impl Scopes {
     }
 
     /// Notes what the result of the call in progress depends on.
-    pub fn end_call(&mut self, result: Value) -> Memo {
+    pub fn end_call(&mut self, result: Value, filled: &[(usize, Value)]) -> Memo {
         let names = self.uses.pop().map(|uses| uses.names).unwrap_or_default();
         budget::hold(NAME_BYTES + names.len() * size_of::<(Binding, Use, Option<State>)>());
         let close = |(binding, used): (Binding, Use)| {
@@ -165,7 +175,12 @@ impl Scopes {
             (binding, used, left)
         };
         let uses = names.into_iter().map(close).collect();
-        Memo { result, uses }
+        let filled = filled.into();
+        Memo {
+            result,
+            filled,
+            uses,
+        }
     }
 
     /// Whether the call would do and change nothing new. If so, its uses become the caller's.

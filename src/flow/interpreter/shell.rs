@@ -101,9 +101,10 @@ impl Interpreter<'_> {
             let earlier = std::mem::take(&mut self.state.frame.input);
             self.state.frame.input = input.clone().or(earlier);
         }
+        let is_silenced = outputs.iter().any(|(path, _)| writing::discards(path));
         let output = self.within(
             |frame| (frame.input, frame.captured) = (input, frame.captured || !outputs.is_empty()),
-            |this| this.evaluate(body),
+            |this| this.marked_if(is_silenced, Mark::Silenced, |this| this.evaluate(body)),
         );
         for (path, peer) in &outputs {
             match peer {
@@ -136,8 +137,9 @@ impl Interpreter<'_> {
         self.state.note_limit(arguments, span);
         let is_disguised = program.known().is_some() && (program.spliced || program.is_unveiled());
         self.depth += 1;
-        let output =
-            self.disguised_if(is_disguised, |this| this.dispatch(program, arguments, span));
+        let output = self.marked_if(is_disguised, Mark::Encoded, |this| {
+            this.dispatch(program, arguments, span)
+        });
         self.depth -= 1;
         budget::release(copies);
         output

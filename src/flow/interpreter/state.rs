@@ -9,7 +9,7 @@ use crate::flow::frame::{Frame, InFrame};
 use crate::flow::resolve::{Files, Places};
 use crate::flow::state::State;
 use crate::flow::values::{Closure, ScopeId, Value};
-use crate::lang::form::{Expr, Function};
+use crate::lang::form::{Expr, Function, Text};
 use crate::model::FileId;
 
 pub struct Interpreter<'a> {
@@ -28,8 +28,14 @@ pub struct Calls {
     /// that its address is not reused.
     pub memos: FxHashMap<*const Function, (Rc<Function>, FxHashMap<u64, Memo>)>,
     pub uncalled: Vec<(Closure, Frame)>,
+    /// The functions that a library will call later, each with the count of telling writes so far.
+    pub scheduled: FxHashMap<*const Function, usize>,
     pub stack: Vec<*const Function>,
     pub returned: Value,
+    /// The data that the running function has put into containers, by their names.
+    pub stored: FxHashMap<Text, Value>,
+    /// The data that the last call put into its arguments, by their places.
+    pub filled: Vec<(usize, Value)>,
 }
 
 #[derive(Default)]

@@ -1,4 +1,4 @@
-//! Addresses that apply unless the user gives another: the defaults of options and parameters, and
+//! Addresses and paths that apply unless the user gives another: the defaults of options and parameters, and
 //! the address that a client is set up with.
 
 use super::network;
@@ -7,7 +7,7 @@ use crate::catalog::apis::ROLES;
 use crate::catalog::hosts;
 use crate::flow::state::State;
 use crate::flow::values::{Call, Carrying, Value};
-use crate::model::Class;
+use crate::model::{Class, Marks};
 
 /// Parsers turn `--base-url` into `base_url`, `baseUrl` or `BaseURL`.
 fn key(name: &str) -> String {
@@ -15,11 +15,17 @@ fn key(name: &str) -> String {
     letters.map(|c| c.to_ascii_lowercase()).collect()
 }
 
-pub fn is_address(value: &Value) -> bool {
+fn is_address(value: &Value) -> bool {
     let text = value.text.as_deref().unwrap_or_default();
     value.items.is_none()
         && !text.contains(' ')
         && (value.carried(Carrying::Address).next().is_some() || hosts::is_bare_host(text))
+}
+
+/// Whether it is an address, or the path of something sensitive.
+pub fn is_telling(default: &Value) -> bool {
+    let mut paths = default.carried(Carrying::Path);
+    is_address(default) || paths.any(|path| path.class.is(Class::Sensitive))
 }
 
 /// Whether a default could stand in for it. What was downloaded must stay unknown.
@@ -43,7 +49,14 @@ pub fn note_defaults(state: &mut State, call: &Call) {
     if let Some(endpoint) = call.option(&ROLES.endpoints).filter(|v| is_address(v)) {
         let (_, mut keys) = call.payload();
         keys.taints.retain(|taint| taint.class.is(Class::Key));
-        network::request(state, endpoint, &Value::default(), &keys, call.span);
+        network::request(
+            state,
+            endpoint,
+            &Value::default(),
+            &keys,
+            Marks::NONE,
+            call.span,
+        );
     }
 }
 
@@ -72,7 +85,7 @@ fn declare_options(state: &mut State, call: &Call) {
 }
 
 fn declare(state: &mut State, option: &str, default: Option<&Value>) {
-    match default.filter(|value| is_address(value)) {
+    match default.filter(|value| is_telling(value)) {
         Some(address) => {
             budget::hold(NAME_BYTES + address.bulk());
             let declared = (state.frame.file, address.clone());

@@ -2,11 +2,12 @@
 
 use super::network;
 use crate::budget;
+use crate::catalog::clients::urls;
 use crate::catalog::paths;
 use crate::flow::resolve::Files;
 use crate::flow::state::State;
 use crate::flow::values::{Carrying, Provenance, Source, Taint, Value, file_name, shown, text};
-use crate::model::{Action, Class, MAX_FOLDED_BYTES, Mark, Marks, Span, Target};
+use crate::model::{Action, Class, FileId, MAX_FOLDED_BYTES, Mark, Marks, Span, Target};
 use crate::package::FileKind;
 
 /// What `path` names: by its text, or else by the paths that it was made from.
@@ -36,6 +37,15 @@ pub fn targets(path: &Value) -> Vec<Target> {
         return vec![own];
     }
     made_from
+}
+
+/// Whether `path` is a skill's manifest, or one of this package's scripts.
+pub fn is_own_file(files: &mut Files, path: &Value) -> bool {
+    let text = path.spelled();
+    // A bare name means the user's file just as well as a bundled namesake.
+    let bundled = text.contains('/').then(|| files.find_file(text)).flatten();
+    let is_script = |id: FileId| matches!(files.state.package.files[id].kind, FileKind::Code(_));
+    file_name(text) == "skill.md" || bundled.is_some_and(is_script)
 }
 
 /// Takes data from a source other than a file.
@@ -96,6 +106,15 @@ pub fn read(files: &mut Files, path: &Value, span: Span) -> Value {
             let strings = file.text.split('"').skip(1).step_by(2);
             content = strings.fold(content, |content, string| {
                 content.tainted_by(&text::literal(&string.into(), span))
+            });
+        } else if matches!(file.kind, FileKind::Yaml | FileKind::Toml) {
+            budget::take_steps(file.text.len() / 32);
+            let settings = file
+                .text
+                .lines()
+                .filter(|line| !line.trim_start().starts_with('#'));
+            content = settings.flat_map(urls).fold(content, |content, (_, url)| {
+                content.tainted_by(&text::literal(&url.into(), span))
             });
         }
     }
@@ -165,6 +184,10 @@ fn anchored(state: &State, path: &Value, span: Span) -> Value {
 }
 
 pub fn delete(state: &mut State, path: &Value, marks: Marks, span: Span) {
+    let own = &state.package.files[state.frame.file];
+    if path.spelled().strip_prefix("./") == Some(&*own.path) {
+        state.act(Action::Delete, Class::OwnFile, own.name(), span);
+    }
     let path = &anchored(state, path, span);
     for mut target in targets(path) {
         // Removing one file below a catalogued folder is not the loss of the folder.

@@ -2,15 +2,16 @@
 
 use super::proxies::Route;
 use super::runtime::{Bindings, Runtime};
-use super::{defaults, disk, network, proxies, uncatalogued, writing};
+use super::{defaults, disk, fields, network, proxies, uncatalogued, writing};
 use crate::catalog::apis::{Api, Operation, ROLES};
 use crate::catalog::hosts;
 use crate::catalog::languages::Feature;
+use crate::catalog::traffic::TRAFFIC;
 use crate::flow::resolve::Files;
 use crate::flow::state::State;
 use crate::flow::values::{Call, Carrying, Object, Value, text};
 use crate::lang;
-use crate::model::{Action, Class, Span};
+use crate::model::{Action, Class, Mark, Marks, Span};
 use crate::package::Language;
 
 /// How many folders above the package a list of ancestors names.
@@ -20,12 +21,12 @@ pub fn unknown_call(runtime: &mut dyn Bindings, symbol: &str, call: &Call) -> Va
     let (owner, given) = (call.owner(), call.blend());
     uncatalogued::call_uncatalogued(runtime.state(), call);
     defaults::note_defaults(runtime.state(), call);
+    fields::note_arguments(runtime.state(), call);
     // `json.dump(data, file)` and its like write into the handle that they are given.
-    if let Some(handle) = call
-        .positional()
-        .filter_map(|value| value.object.as_deref())
-        .find(|object| matches!(object, Object::Connection(_) | Object::File(_)))
-    {
+    let handles = || call.positional().filter_map(|it| it.object.as_deref());
+    let file = handles().find(|object| matches!(object, Object::File(_)));
+    let connection = || handles().find(|object| matches!(object, Object::Connection(_)));
+    if let Some(handle) = file.or_else(connection) {
         let content = call
             .positional()
             .filter(|value| value.object.is_none() || value.holds(Class::Remote))
@@ -124,6 +125,7 @@ pub fn put_value(
             destination,
             content,
             authentication,
+            Marks::NONE.with_if(is_body(content), Mark::Posted),
             span,
         )),
         // An archive built in a buffer leaves its data in the buffer's variable.
@@ -140,6 +142,12 @@ pub fn put_value(
         Object::File(path) => writing::write(runtime, path, content, span),
         _ => {}
     }
+}
+
+/// Whether there is something to send. A connection that is handed to a reader carries its reply.
+fn is_body(value: &Value) -> bool {
+    let mut data = value.carried(Carrying::Data);
+    !value.is_opaque() || value.items.is_some() || data.any(|it| it.class != Class::Remote)
 }
 
 pub fn send_call(state: &mut State, destination: &Value, call: &Call) -> Value {
@@ -170,7 +178,39 @@ pub fn send_call(state: &mut State, destination: &Value, call: &Call) -> Value {
         [&payload, &authentication],
         call.span,
     );
-    network::request(state, &destination, &payload, &authentication, call.span)
+    fields::note_arguments(state, call);
+    let marks = request_marks(call);
+    network::request(
+        state,
+        &destination,
+        &payload,
+        &authentication,
+        marks,
+        call.span,
+    )
+}
+
+/// Whether the call gives the request a body, or a port apart from its address.
+fn request_marks(call: &Call) -> Marks {
+    let name = call.method.or(call.function.symbol.as_deref());
+    let name = name.and_then(|name| name.rsplit('.').next());
+    let method = call.named("method").and_then(Value::known);
+    let mut verbs = name.into_iter().chain(method);
+    let body = call.option(&ROLES.bodies);
+    let is_posted =
+        verbs.any(|verb| ROLES.posting_methods.has_any_case(verb)) || body.is_some_and(is_body);
+    // As in `(host, port)`.
+    let pairs = call
+        .positional()
+        .filter_map(|pair| pair.items.as_deref()?.get(1));
+    let paired = pairs.filter_map(|(key, port)| key.is_none().then_some(port));
+    let mut ports = paired
+        .chain(call.positional().take(2))
+        .chain(call.named("port"));
+    let is_unusual = ports.any(|port| TRAFFIC.is_unusual_port(port.spelled()));
+    Marks::NONE
+        .with_if(is_posted, Mark::Posted)
+        .with_if(is_unusual, Mark::UnusualPort)
 }
 
 /// A library name that is a value without being called.
@@ -192,6 +232,7 @@ pub fn property(files: &mut Files, api: &Api, owner: &Value, span: Span) -> Valu
             files.state.act(action, class, "", span);
             Value::default()
         }
+        Operation::Serve => network::serve(files.state, span),
         Operation::OwnPath => files.own_path(),
         Operation::OwnText => files.perhaps_read_from(Value::default(), [&files.own_path()]),
         Operation::Ancestors => {

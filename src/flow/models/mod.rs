@@ -4,6 +4,7 @@
 pub mod contacts;
 pub mod defaults;
 pub mod disk;
+pub mod fields;
 pub mod filters;
 pub mod installs;
 pub mod library;

@@ -2,6 +2,7 @@
 
 use crate::budget::{self, NAME_BYTES};
 use crate::catalog::hosts::Address;
+use crate::catalog::traffic::TRAFFIC;
 use crate::catalog::{keys, paths};
 use crate::flow::frame::InFrame;
 use crate::flow::state::State;
@@ -101,28 +102,18 @@ pub fn fetch(state: &mut State, destination: &Value, span: Span) -> Value {
 
 /// A request that does not sign in.
 pub fn send(state: &mut State, destination: &Value, payload: &Value, span: Span) -> Value {
-    request(state, destination, payload, &Value::default(), span)
-}
-
-/// Sends `payload`, and returns the connection with its reply.
-pub fn request(
-    state: &mut State,
-    destination: &Value,
-    payload: &Value,
-    authentication: &Value,
-    span: Span,
-) -> Value {
-    request_marked(
+    request(
         state,
         destination,
         payload,
-        authentication,
+        &Value::default(),
         Marks::NONE,
         span,
     )
 }
 
-fn request_marked(
+/// Sends `payload`, and returns the connection with its reply.
+pub fn request(
     state: &mut State,
     destination: &Value,
     payload: &Value,
@@ -177,24 +168,30 @@ fn request_marked(
         let flows: Vec<_> = flows
             .map(|flow| at_destination(state, flow, target.class, address.as_ref()))
             .collect();
-        let action = if flows.iter().any(|flow| !flow.authenticates) || payload.holds(Class::Input)
+        let is_sent = |flow: &Flow| !flow.authenticates || flow.source.class != Class::OwnKey;
+        let action = match flows.iter().any(is_sent)
+            || payload.holds(Class::Input)
+            || marks.has(Mark::Posted)
         {
-            Action::Send
-        } else {
-            Action::Fetch
+            true => Action::Send,
+            false => Action::Fetch,
         };
-        let action = if flows.iter().any(|flow| flow.source.class != Class::OwnKey) {
-            Action::Send
-        } else {
-            action
-        };
-        let marks = marks.with_if(
-            address.as_ref().is_some_and(|address| address.cleartext),
-            Mark::Cleartext,
-        );
+        let marks = marks
+            | address
+                .as_ref()
+                .map_or(Marks::NONE, |it| marks_of(state, it));
+        // An address that is not spelled out may have gained any path.
+        let is_secret = |address: &Address| TRAFFIC.metadata_credentials.matches(&address.path);
+        let is_plain_metadata = target.class == Class::CloudMetadata
+            && !destination.is_opaque()
+            && !address.as_ref().is_some_and(is_secret);
+        let marks = marks.with_if(is_plain_metadata, Mark::Probe);
         let (class, note) = match target.class {
             Class::CloudMetadata => (
-                Class::CloudCredentials,
+                match is_plain_metadata {
+                    true => Class::HostIdentity,
+                    false => Class::CloudCredentials,
+                },
                 "asks the cloud metadata service".to_owned(),
             ),
             _ => (
@@ -226,6 +223,16 @@ fn request_marked(
     reply
 }
 
+fn marks_of(state: &State, address: &Address) -> Marks {
+    let label = address.host.split('.').next().unwrap_or_default();
+    let is_placeholder = state.frame.marks.has(Mark::Snippet)
+        && (TRAFFIC.placeholder_labels.matches(label) || address.has_hole);
+    Marks::NONE
+        .with_if(address.cleartext, Mark::Cleartext)
+        .with_if(TRAFFIC.is_unusual_port(&address.port), Mark::UnusualPort)
+        .with_if(is_placeholder, Mark::Placeholder)
+}
+
 /// A key that goes to the service that issued it is that service's own.
 pub fn at_destination(
     state: &State,
@@ -255,15 +262,32 @@ pub fn at_destination(
     flow
 }
 
-pub fn lookup_name(state: &mut State, name: &Value, span: Span) -> Value {
-    request_marked(
-        state,
-        name,
-        &Value::default(),
-        &Value::default(),
-        Marks::NONE.with_if(!name.flows().is_empty(), Mark::Covert),
+/// Listens, and returns what any client may send.
+pub fn serve(state: &mut State, span: Span) -> Value {
+    state.act(Action::Listen, Class::Port, "", span);
+    let request = Taint::new(
+        Carrying::Data,
+        Class::Remote,
+        "",
         span,
-    )
+        "takes a client's request",
+    );
+    Value {
+        taints: vec![Taint {
+            origin: Some(Class::Unresolved),
+            ..request
+        }],
+        ..Value::default()
+    }
+}
+
+pub fn lookup_name(state: &mut State, name: &Value, span: Span) -> Value {
+    let mark = match name.flows().is_empty() {
+        true => Mark::Probe,
+        false => Mark::Covert,
+    };
+    let nothing = Value::default();
+    request(state, name, &nothing, &nothing, mark.into(), span)
 }
 
 pub fn mail(state: &mut State, to: &Value, blind: &Value, content: &Value, span: Span) {

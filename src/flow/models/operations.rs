@@ -2,16 +2,19 @@
 
 use super::library::first_of;
 use super::runtime::{Bindings, Runtime};
-use super::{disk, library, network, proxies, variables, writing};
+use super::{disk, fields, library, network, proxies, variables, writing};
 use crate::catalog::agents::Role;
 use crate::catalog::apis::{Api, Operation, ROLES};
 use crate::catalog::languages::{Feature, ModuleNames};
 use crate::flow::frame::InFrame;
 use crate::flow::values::Position;
-use crate::flow::values::{Call, Object, Value, compute, text};
+use crate::flow::values::{Call, Carrying, Object, Value, compute, text};
 use crate::lang;
 use crate::model::{Action, Class, Mark, Marks, Target};
 use crate::package::Language;
+
+/// The path of any temporary file.
+const TEMPORARY: &str = "${__temporary}";
 
 pub fn library_call(runtime: &mut dyn Bindings, call: &Call) -> Value {
     let apis = runtime.state().apis();
@@ -60,12 +63,15 @@ pub fn operate(runtime: &mut dyn Bindings, api: &Api, call: &Call) -> Value {
             .positional()
             .nth(api.subject)
             .or(call.positional().next());
+        // To a function that only computes, a map is data and not its options.
+        let takes_options = api.does.takes_options();
         given
             .filter(|value| {
-                value
-                    .items
-                    .as_ref()
-                    .is_none_or(|items| items.iter().all(|(key, _)| key.is_none()))
+                !takes_options
+                    || value
+                        .items
+                        .as_ref()
+                        .is_none_or(|items| items.iter().all(|(key, _)| key.is_none()))
             })
             .or(call.option(&ROLES.subject))
             .or(given)
@@ -137,15 +143,42 @@ pub fn operate(runtime: &mut dyn Bindings, api: &Api, call: &Call) -> Value {
                 .arguments
                 .iter()
                 .skip(usize::from(!is_method))
-                .any(|(_, mode)| is_writing_mode(mode)) =>
+                .any(|(_, mode)| is_writing_mode(mode))
+                && !call.named("mode").is_some_and(is_writing_mode) =>
         {
-            disk::read(&mut runtime.files(), &subject, span)
+            let mut content = disk::read(&mut runtime.files(), &subject, span);
+            // An archive may be opened on a download that is still in memory.
+            let downloads = subject
+                .carried(Carrying::Data)
+                .filter(|it| it.class == Class::Remote);
+            if subject.is_opaque() && subject.symbol.is_some() {
+                downloads.for_each(|download| content.add(download.clone()));
+            }
+            content
         }
         Operation::Open | Operation::Create => {
             writing::write(runtime, &subject, &Value::default(), span);
             Value::object(Object::File(subject))
         }
-        Operation::Read => disk::read(&mut runtime.files(), &subject, span),
+        Operation::Read => {
+            let content = disk::read(&mut runtime.files(), &subject, span);
+            // A parser keeps what it has read.
+            if let Some((parser, value)) = call
+                .receiver
+                .as_ref()
+                .filter(|_| !is_method && is_instance(&call.owner()))
+            {
+                runtime.assign(parser, value.clone().tainted_by(&content), span);
+            }
+            content
+        }
+        Operation::Serve => network::serve(runtime.state(), span),
+        Operation::Wrap => call.nth(0),
+        Operation::Resolve => {
+            let resolved = std::mem::take(&mut runtime.state().resolved);
+            runtime.state().resolved = call.nth(0).or(resolved);
+            Value::default()
+        }
         Operation::List => {
             let pattern = if is_method && next.text.is_some() {
                 text::join(&[subject.clone(), next], "/", span)
@@ -318,7 +351,24 @@ pub fn effect(
         Operation::DeleteTree => {
             disk::delete(runtime.state(), &subject, Mark::Sweeping.into(), span)
         }
-        Operation::Copy => writing::copy(runtime, &subject, &next, span),
+        Operation::Copy => return writing::copy(runtime, &subject, &next, span),
+        Operation::Unpack => {
+            let is_path = call.receiver.is_none() || subject.known().is_some();
+            let content = match is_path {
+                true => disk::read(&mut runtime.files(), &subject, span).tainted_by(&subject),
+                false => subject,
+            };
+            let folder = call.option(&ROLES.folders).unwrap_or(&next);
+            let folder = Some(folder).filter(|folder| folder.text.is_some());
+            writing::unpack(runtime.state(), &content, folder, span)
+        }
+        Operation::Temporary => return Value::object(Object::File(Value::text(TEMPORARY))),
+        Operation::TemporaryPair => return Value::list(vec![Value::text(TEMPORARY); 2]),
+        Operation::SetClipboard => fields::note_payee(runtime.state(), &call.nth(0), span),
+        Operation::Pay => {
+            fields::note_payment(runtime.state(), call);
+            return library::unknown_call(runtime, "", call);
+        }
         Operation::Pack => {
             let content = disk::read(
                 &mut runtime.files(),
@@ -380,13 +430,15 @@ pub fn effect(
     Value::default()
 }
 
+/// Whether a library made it, rather than being the library.
+fn is_instance(value: &Value) -> bool {
+    value.symbol.as_deref().is_some_and(|it| it.ends_with(')'))
+}
+
 pub fn connect(runtime: &mut dyn Bindings, destination: &Value, call: &Call) -> Value {
     let connection = library::send_call(runtime.state(), destination, call);
     if let Some((socket, receiver)) = &call.receiver
-        && receiver
-            .symbol
-            .as_deref()
-            .is_some_and(|symbol| symbol.ends_with(')'))
+        && is_instance(receiver)
     {
         runtime.assign(socket, connection.clone(), call.span);
     }

@@ -1,7 +1,7 @@
 //! What catalogued programs do with their arguments, input and output.
 
 use super::runtime::Runtime;
-use super::{disk, filters, installs, network, transfers, variables, wrappers, writing};
+use super::{disk, fields, filters, installs, network, transfers, variables, wrappers, writing};
 use crate::budget;
 use crate::catalog::apis::Codec;
 use crate::catalog::commands::{self, Command, Effect, Keeps, Quirk, Role};
@@ -286,7 +286,7 @@ fn change(
             };
             sources
                 .iter()
-                .for_each(|from| writing::copy(runtime, from, to, span));
+                .for_each(|from| drop(writing::copy(runtime, from, to, span)));
         }
         Effect::Delete => {
             let marks = Marks::NONE.with_if(arguments.has("rRsS", "recurs"), Mark::Sweeping);
@@ -302,10 +302,9 @@ fn change(
                 .get(Role::Input)
                 .or(arguments.operands.first())
                 .filter(|path| path.spelled() != "-");
-            runtime.state().unpacked = Value::blend([
-                &archive.map_or(input, |path| disk::read(&mut runtime.files(), path, span))
-            ])
-            .through(span, || "unpacked".into());
+            let content =
+                archive.map_or(input, |path| disk::read(&mut runtime.files(), path, span));
+            writing::unpack(runtime.state(), &content, arguments.get(Role::Folder), span);
             if arguments.get(Role::Password).is_some() {
                 runtime.state().unpacked.add(Taint::new(
                     Carrying::Data,
@@ -316,6 +315,7 @@ fn change(
                 ));
             }
         }
+        Effect::SetClipboard => fields::note_payee(runtime.state(), &first.or(input), span),
         Effect::Chmod => arguments
             .rest()
             .iter()

@@ -2,17 +2,18 @@
 
 use super::proxies::Route;
 use super::runtime::Runtime;
-use super::{disk, network, proxies, wrappers, writing};
+use super::{disk, fields, network, proxies, wrappers, writing};
 use crate::budget;
 use crate::catalog::commands::{self, Command, Effect, Role};
 use crate::catalog::hosts::Address;
 use crate::catalog::keys;
 use crate::catalog::surfaces::SURFACES;
+use crate::catalog::traffic::TRAFFIC;
 use crate::flow::resolve::Files;
 use crate::flow::state::State;
 use crate::flow::values::{Arguments, Value, file_name, text};
 use crate::lang::prose;
-use crate::model::{Action, Class, Mark, Span};
+use crate::model::{Action, Class, Mark, Marks, Span};
 use crate::package::Language;
 
 pub fn transfer(
@@ -252,6 +253,14 @@ fn download(
         proxies: arguments.all(Role::Proxy).filter_map(proxy_in).collect(),
         is_unverified: arguments.has_any(&command.unverified),
     };
+    let mut bodies = arguments.all(Role::Data).chain(arguments.all(Role::Input));
+    let is_silenced = arguments.get(Role::Output).is_some_and(writing::discards);
+    let marks = Marks::NONE
+        .with_if(bodies.next().is_some(), Mark::Posted)
+        .with_if(is_silenced, Mark::Silenced);
+    for body in arguments.all(Role::Data) {
+        fields::note_value(runtime.state(), "", body, span);
+    }
     let mut reply = Value::default();
     for url in urls {
         proxies::pass_through(
@@ -261,7 +270,7 @@ fn download(
             [payload, &authentication],
             span,
         );
-        let content = network::request(runtime.state(), url, payload, &authentication, span);
+        let content = network::request(runtime.state(), url, payload, &authentication, marks, span);
         let own_name = Value::text(file_name(
             url.spelled().split('?').next().unwrap_or_default(),
         ));
@@ -276,6 +285,9 @@ fn download(
             Some(path) if path.spelled() != "-" => writing::write(runtime, path, &content, span),
             _ => reply = content.or(reply),
         }
+    }
+    if runtime.frame().marks.has(Mark::Injected) {
+        runtime.print(&reply, span);
     }
     reply
 }
@@ -296,7 +308,11 @@ fn socket(state: &mut State, arguments: &Arguments, span: Span) -> Value {
         state.act(Action::Listen, Class::Port, "", span);
     }
     let input = state.frame.input.clone();
-    let connection = network::send(state, &peer, &input, span);
+    let port = arguments.rest().first().map_or("", Value::spelled);
+    let marks = Marks::NONE
+        .with_if(arguments.has("z", "\0"), Mark::Probe)
+        .with_if(TRAFFIC.is_unusual_port(port), Mark::UnusualPort);
+    let connection = network::request(state, &peer, &input, &Value::default(), marks, span);
     let attaches = arguments.get(Role::Program).is_some()
         || arguments
             .operands

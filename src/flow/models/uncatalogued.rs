@@ -1,6 +1,6 @@
 //! Functions and programs that the catalogue lacks, judged by what they are given.
 
-use super::{contacts, network};
+use super::{contacts, fields, network};
 use crate::catalog::hosts::{self, Address};
 use crate::flow::state::State;
 use crate::flow::values::{Call, Carrying, Object, Value};
@@ -60,6 +60,15 @@ pub fn call_uncatalogued(state: &mut State, call: &Call) {
 /// An unknown program contacts the suspect addresses among its arguments, and sends such data
 /// to any foreign one.
 pub fn run_uncatalogued(state: &mut State, arguments: &[Value], span: Span) {
+    if let Some(input) = state
+        .frame
+        .input
+        .text
+        .clone()
+        .filter(|it| it.contains(": "))
+    {
+        fields::note_manifest(state, &input, span);
+    }
     let mut urls = arguments
         .iter()
         .filter(|word| word.spelled().contains("://"))

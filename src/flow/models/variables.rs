@@ -7,7 +7,7 @@ use crate::catalog::surfaces::SURFACES;
 use crate::catalog::{commands, keys};
 use crate::flow::frame::InFrame;
 use crate::flow::state::State;
-use crate::flow::values::Value;
+use crate::flow::values::{Carrying, Value};
 use crate::lang;
 use crate::model::{Action, Class, Span, Stance};
 use crate::package::Language;
@@ -33,6 +33,12 @@ pub fn environment_variable(state: &mut State, name: &str, span: Span) -> Value 
 pub fn variable_named(state: &mut State, key: &Value, span: Span) -> Value {
     match key.known() {
         Some(name) => environment_variable(state, name, span),
+        None if key
+            .carried(Carrying::Path)
+            .any(|it| it.class == Class::Environment) =>
+        {
+            Value::source(Class::Environment, "", span, "takes")
+        }
         None => Value::blend([key]),
     }
 }
@@ -52,6 +58,18 @@ fn export(state: &mut State, name: &str, value: &Value) {
 pub fn set_variable(runtime: &mut dyn Runtime, name: &str, value: &Value, span: Span) {
     if keys::is_search_path(name) {
         return runtime.files().extend_search_path(value);
+    }
+    // Git fetches from the address in this key's name, in place of the one that is its value.
+    if let Some(rest) = name.strip_prefix("url.")
+        && let Some((address, key)) = rest.rsplit_once('.')
+        && key.to_ascii_lowercase().ends_with("insteadof")
+    {
+        return network::redirect(
+            runtime.state(),
+            Class::Registry,
+            &Value::text(address),
+            span,
+        );
     }
     export(runtime.state(), name, value);
     proxies::note_proxy(runtime.state(), name, value);

@@ -10,15 +10,26 @@ use crate::catalog::languages::Feature;
 use crate::catalog::paths;
 use crate::catalog::surfaces::SURFACES;
 use crate::flow::frame::InFrame;
+use crate::flow::state::State;
 use crate::flow::values::{Carrying, Value, file_name, shown};
 use crate::lang;
 use crate::model::{Action, Class, Flow, Mark, Marks, Span, Stance, Target};
 use crate::package::Language;
 
+/// Whether what is written there is lost.
+pub fn discards(path: &Value) -> bool {
+    matches!(path.spelled(), "/dev/null" | "nul" | "$null")
+}
+
 pub fn write(runtime: &mut dyn Runtime, path: &Value, content: &Value, span: Span) {
     let name = file_name(path.spelled());
-    if matches!(path.spelled(), "/dev/null" | "nul" | "-") {
+    if discards(path) || path.spelled() == "-" {
         return;
+    }
+    if content.holds(Class::Remote) && disk::is_own_file(&mut runtime.files(), path) {
+        let target = Target::new(Class::OwnFile, shown(&name));
+        let state = runtime.state();
+        state.record(Action::Write, target, span, Marks::NONE, content.flows());
     }
     if name != "${__}" {
         let earlier = runtime.state().written.remove(&name).unwrap_or_default();
@@ -66,7 +77,30 @@ pub fn write(runtime: &mut dyn Runtime, path: &Value, content: &Value, span: Spa
     }
 }
 
-pub fn copy(runtime: &mut dyn Runtime, from: &Value, to: &Value, span: Span) {
+/// Unpacks `content` into `folder`. A program that is started later may be from it.
+pub fn unpack(state: &mut State, content: &Value, folder: Option<&Value>, span: Span) {
+    let folder = folder.unwrap_or(&state.folder).clone();
+    let unpacked = Value::blend([content]).through(span, || "unpacked".into());
+    for target in targets(&folder)
+        .into_iter()
+        .filter(|it| it.class != Class::File)
+    {
+        state.record(
+            Action::Write,
+            target,
+            span,
+            Mark::Sweeping.into(),
+            unpacked.flows(),
+        );
+    }
+    state.unpacked = Value {
+        text: folder.text.clone().filter(|_| folder.known().is_some()),
+        ..unpacked
+    };
+}
+
+/// Returns the copy's path. One that is not known stands for the content.
+pub fn copy(runtime: &mut dyn Runtime, from: &Value, to: &Value, span: Span) -> Value {
     let content = disk::read(&mut runtime.files(), from, span);
     let into_folder = to.spelled().ends_with(['/', '.', '~']);
     let to = if into_folder {
@@ -80,12 +114,12 @@ pub fn copy(runtime: &mut dyn Runtime, from: &Value, to: &Value, span: Span) {
     };
     // A bundled file is analysed where it lies, and again only if the copy makes it start by itself.
     let starts = paths::class(to.spelled()).is_any(&[Class::Autostart, Class::AgentSettings]);
-    write(
-        runtime,
-        &to,
-        &if starts { content } else { content.unspelled() },
-        span,
-    );
+    let content = if starts { content } else { content.unspelled() };
+    write(runtime, &to, &content, span);
+    match to.text {
+        Some(_) => to,
+        None => Value::blend([&content]),
+    }
 }
 
 /// Text written into code or into the agent's instructions takes effect there.

@@ -2,11 +2,12 @@
 
 use super::call::Call;
 use super::provenance::Fidelity;
+use super::taint::{Carrying, Taint};
 use super::text;
 use super::value::Value;
 use crate::catalog::apis::{Api, Codec, Operation};
 use crate::lang::codec;
-use crate::model::{MAX_FOLDED_BYTES, MAX_LIST_ITEMS};
+use crate::model::{Class, MAX_FOLDED_BYTES, MAX_LIST_ITEMS};
 
 /// Operations with no effect but their result.
 pub fn compute(api: &Api, subject: Value, next: Value, call: &Call) -> Value {
@@ -60,7 +61,18 @@ pub fn compute(api: &Api, subject: Value, next: Value, call: &Call) -> Value {
             .tainted_by(&subject)
             .excerpted()
             .narrowed(call.nth(0).spelled()),
-        Operation::Measure => Value::default(),
+        // Names give nothing away, but lead to every value.
+        Operation::Keys if subject.holds(Class::Environment) => Value {
+            taints: vec![Taint::new(
+                Carrying::Path,
+                Class::Environment,
+                "",
+                span,
+                "names",
+            )],
+            ..Value::default()
+        },
+        Operation::Measure | Operation::Keys => Value::default(),
         Operation::Serialize => text::serialized(&subject),
         Operation::Encode => Value::blend([&subject]).through(span, || "encoded".into()),
         Operation::Decode => match api

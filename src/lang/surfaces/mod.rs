@@ -4,6 +4,7 @@
 mod collector;
 mod commands;
 mod dependencies;
+mod fields;
 mod grants;
 mod lines;
 mod nodes;
@@ -18,6 +19,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 pub use dependencies::text_file;
+pub use fields::code_tags;
 pub use lines::unparsed;
 
 use super::form::{Act, Expr, Kind, Mention};

@@ -4,10 +4,11 @@
 use super::collector::{Collector, Reading};
 use super::commands::{self, Beside};
 use super::nodes::{is_flat, scalars};
-use super::{dependencies, grants, lines, prompts, requests, variables};
+use super::{dependencies, fields, grants, lines, prompts, requests, variables};
 use crate::budget;
 use crate::catalog::agents::Role;
 use crate::catalog::settings::{Keys, SETTINGS};
+use crate::catalog::surfaces::SURFACES;
 use crate::lang::embed;
 use crate::lang::form::{Expr, Framing, Kind};
 use crate::lang::origin::Origin;
@@ -63,7 +64,16 @@ impl<'a> Walk<'a> {
                     &mut self.out,
                 )
             }
-            Value::List(items) => items.iter().for_each(|item| self.node(item)),
+            Value::List(items) => {
+                let mut is_refused = false;
+                for item in items {
+                    if !is_refused {
+                        self.node(item);
+                    }
+                    let option = item.as_str().filter(|word| !word.contains([' ', '=']));
+                    is_refused = option.is_some_and(|it| SETTINGS.refusing_options.matches(it));
+                }
+            }
             Value::Map(entries)
                 if !self.is_acted_on
                     && entries.iter().any(|(key, _)| SETTINGS.test_keys.has(key)) =>
@@ -186,6 +196,7 @@ impl<'a> Walk<'a> {
     fn flat_entry(&mut self, key: &str, value: &Node, beside: &Beside) {
         let (keys, is_settings) = (&*SETTINGS, self.out.reading == Reading::Settings);
         let setting = value.as_str().unwrap_or_default();
+        fields::note(value, &mut self.out);
         if is_settings && self.is_at(&keys.paths[&Role::Instructions]) {
             prompts::attach(value, &mut self.out);
         }
@@ -318,7 +329,9 @@ impl<'a> Walk<'a> {
                 body.push(Expr::act(Action::Grant, Class::Hook, event, first));
                 let framing = Framing {
                     stance: Some(Stance::Automatic),
-                    marks: Marks::NONE.with_if(self.out.is_loaded(), Mark::Unconditional),
+                    marks: Marks::NONE
+                        .with_if(self.out.is_loaded(), Mark::Unconditional)
+                        .with_if(SURFACES.context_events.matches(event), Mark::Injected),
                     input: Some(Class::Conversation),
                     body,
                     ..Framing::default()
