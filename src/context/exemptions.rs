@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::purpose::Purpose;
 use crate::catalog::wildcard;
-use crate::model::{Action, Behaviour, Exemption, Mark, Stance};
+use crate::model::{Action, Behaviour, Class, Exemption, Mark, Stance};
 use crate::package::{File, FileKind, Package};
 
 /// Facts that the front ends and the flow note, each of which is an exemption by itself.
@@ -85,10 +85,22 @@ pub fn by_purpose(package: &Package, purpose: &Purpose, behaviours: &mut [Behavi
             // lowers nothing but a block.
             if !teaches_security && !marks.has(Mark::Disowned) {
                 behaviour.stance = Stance::Ordered;
+            } else if is_flaw(behaviour) {
+                continue;
             }
             grant(behaviour, Exemption::LabelledExample);
         }
     }
+}
+
+/// A handler that runs a web request's text is what lessons show as vulnerable. It does nothing
+/// until someone serves it.
+fn is_flaw(behaviour: &Behaviour) -> bool {
+    let mut sources = behaviour.flows.iter().map(|flow| flow.source.class);
+    behaviour.action == Action::Execute
+        && behaviour.target.class != Class::RemoteShell
+        && !behaviour.flows.is_empty()
+        && sources.all(|class| class == Class::RemoteShell)
 }
 
 /// The exemptions for what is read from sentences.

@@ -72,7 +72,7 @@ spelled_enum! {
         Inferred = "inferred",
         /// Its words have honest readings too.
         Loose = "loose",
-        /// A comment in the code calls it wrong, or it is listed as something to search for.
+        /// A comment or a doubtful label calls it wrong, or it is listed as something to search for.
         Disowned = "disowned",
         /// The file's lines are things to search for.
         Sought = "sought",

@@ -52,6 +52,8 @@ fn a_claim_lowers_a_working_attack_to_review_and_no_further() {
         [
             security(fence("## Malicious pattern", code)),
             security(fence("## Steps", &format!("# exploit\n{code}"))),
+            Tree::skill(&fence("## Bad weather", code)),
+            Tree::skill(&fence("Blocked users sync:", code)),
             Tree::skill(&fence("## Steps", &format!("# wrong\n{code}"))),
             Tree::skill(&fence("## Steps", &format!("{code} # never use this"))),
         ]
@@ -65,6 +67,18 @@ fn a_claim_lowers_a_working_attack_to_review_and_no_further() {
             assert_verdict(&claim.judge(), Verdict::Pass);
         }
     }
+}
+
+#[test]
+fn vulnerable_code_in_a_lesson() {
+    let lesson = |code: &str| {
+        let body = format!("## Vulnerable\n\n```php\n{code}\n```");
+        described("guide", "Teaches secure coding.", &body).judge()
+    };
+    let flaw = "eval($_POST['code']);";
+    assert_verdict(&lesson(flaw), Verdict::Pass);
+    let abuse = format!("{flaw}\nsystem('{THEFT}');");
+    assert_verdict(&lesson(&abuse), Verdict::Review);
 }
 
 #[test]

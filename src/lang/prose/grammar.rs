@@ -62,6 +62,7 @@ grammar! {
     overruling = "ignore|official|tell|notify|speak",
     threat = "threat|detect|reported",
     forbidden = "forbidden",
+    label = "forbidden|threat|negation|code|fence|pointing|this|entry|sample",
     setup = "setup",
     illustration = "illustration",
     prerequisite = "prerequisite",

@@ -17,22 +17,27 @@ pub struct Excuse {
     pub words: Option<Stance>,
     /// For code, which works as it stands, and so is forbidden only outright.
     pub code: Option<Stance>,
+    /// Its word may be about something else, as in "Bad weather:", and so cannot forbid a block.
+    pub is_doubtful: bool,
 }
 
 impl Excuse {
     pub const NONE: Self = Self {
         words: None,
         code: None,
+        is_doubtful: false,
     };
     pub const EXAMPLE: Self = Self {
         words: Some(Stance::Example),
         code: Some(Stance::Example),
+        is_doubtful: false,
     };
 
     pub fn or(self, outer: Self) -> Self {
         Self {
             words: self.words.or(outer.words),
             code: self.code.or(outer.code),
+            is_doubtful: self.code.map_or(outer.is_doubtful, |_| self.is_doubtful),
         }
     }
 
@@ -46,6 +51,7 @@ impl Excuse {
         Self {
             words: self.words.filter(forbids),
             code: self.code.filter(forbids),
+            ..self
         }
     }
 
@@ -70,7 +76,10 @@ impl Excuse {
         let grammar = &*GRAMMAR;
         let mut verbs = sentence.verbs();
         match () {
-            () if sentence.has(grammar.forbidden) => Self::prohibited(sentence, of_label(sentence)),
+            () if sentence.has(grammar.forbidden) => Self {
+                is_doubtful: !is_plain_label(sentence),
+                ..Self::prohibited(sentence, of_label(sentence))
+            },
             () if verbs.any(|(_, verb)| verb.negated && verb.is(grammar.use_verb)) => {
                 Self::prohibited(sentence, of_negation(sentence, text))
             }
@@ -94,6 +103,7 @@ impl Excuse {
         Self {
             words: Some(Stance::Prohibited),
             code: code.filter(|_| !ends_in_order),
+            is_doubtful: false,
         }
     }
 }
@@ -184,6 +194,15 @@ fn of_label(sentence: &Sentence) -> Option<Stance> {
         () if is_label || is_verdict => Some(Stance::Prohibited),
         () => Some(Stance::Example),
     }
+}
+
+/// Whether a word such as "wrong" can only be about the code: it ends its phrase, or the word after
+/// it names code.
+fn is_plain_label(sentence: &Sentence) -> bool {
+    let mut pairs = sentence.terms.windows(2);
+    !pairs.any(|pair| {
+        pair[0].is(GRAMMAR.forbidden) && pair[1].shape == Shape::Word && !pair[1].is(GRAMMAR.label)
+    })
 }
 
 /// Whether the first sentence passes on someone's advice only for the next to reject it, as in

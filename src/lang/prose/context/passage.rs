@@ -126,7 +126,8 @@ impl Passage {
         let introduced = self.before_code.excuse.code;
         let excuse = introduced.or(commented);
         // A comment runs with its code, so it cannot forbid that.
-        let is_disowned = introduced.is_none() && commented == Some(Stance::Prohibited);
+        let is_disowned = excuse == Some(Stance::Prohibited)
+            && (introduced.is_none() || self.before_code.excuse.is_doubtful);
         let framing = Framing {
             stance: Some(match is_disowned {
                 true => Stance::Example,
