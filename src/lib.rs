@@ -90,6 +90,6 @@ mod support;
 pub use cli::run_command_line;
 pub use model::{
     Alignment, Capability, CapabilityKind, Category, Confidence, Excerpt, Exclusion, Finding, Gap,
-    Location, PackageKind, Report, Severity, Skill, Stance, Step, Verdict,
+    Location, PackageKind, Report, Severity, Skill, Stance, Step, Undeclared, Verdict,
 };
 pub use scan::{Error, Progress, Scanner, ScannerBuilder};

@@ -3,7 +3,9 @@
 mod common;
 mod tree;
 mod boundaries {
+    mod apart;
     mod bounds;
+    mod capabilities;
     mod carriers;
     mod documents;
     mod encodings;

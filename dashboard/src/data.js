@@ -26,10 +26,10 @@ import { grouped } from "./dom.js";
  * @typedef {{message: string, file: string, line: number, lines: string[][]}} Stop
  * @typedef {{rule: string, verdict: Verdict, severity: string, confidence: string, stance: string,
  *   message: string, signals: string[], decoded: string[] | null, excuse: string | null,
- *   opinion: string | null, flow: Stop[]}} Finding
+ *   opinion: string | null, flow: Stop[], repeats: Stop[][], apart: boolean}} Finding
  * @typedef {{kind: string, digest: string, files: number, alignment: string, version: string | null,
  *   reason: string | null, inner: string | null, findings: Finding[], omitted: number,
- *   gaps: string[], capabilities: string[][], model: [string, string][]}} Detail
+ *   gaps: string[], undeclared: string[][], capabilities: string[][], model: [string, string][]}} Detail
  *
  * @typedef {{kind: string, evidence: string, skills: ({path: string} & Partial<Spot>)[]}} Link
  * @typedef {{id: string, title: string, members: Named[], links: Link[], related: Named[]}} Campaign

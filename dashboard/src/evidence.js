@@ -15,6 +15,7 @@ import { badge, chip, empty, facts, skillLink, table } from "./parts.js";
 export function evidenceView(report, row, detail) {
   const counted = detail.findings.filter((finding) => !finding.excuse);
   const serious = counted.filter((finding) => finding.verdict !== "pass");
+  const apart = serious.filter((finding) => finding.apart);
   const notes = counted.filter((finding) => finding.verdict === "pass");
   const excused = detail.findings.filter((finding) => finding.excuse);
   const draw = (/** @type {Finding[]} */ some) => some.map((one) => findingCard(report, one));
@@ -39,11 +40,13 @@ export function evidenceView(report, row, detail) {
     ),
     ...context(report, row, detail).map((remark) => h("p", "remark", remark)),
     detail.model.length > 0 && facts(detail.model.map(([label, text]) => [sentence(label), text])),
-    ...draw(serious),
+    ...draw(serious.filter((finding) => !finding.apart)),
+    folded("Apart from what the plugin loads", apart.length, true, () => draw(apart)),
     row.verdict === "pass" && empty("Nothing rose above a note."),
     detail.omitted > 0 && h("p", "remark", `Not listed: ${count(detail.omitted, "repeat")}.`),
     folded("Notes", notes.length, false, () => draw(notes)),
     folded("Not counted", excused.length, false, () => draw(excused)),
+    folded("Not declared", detail.undeclared.length, true, () => [undeclared(detail)]),
     folded("Capabilities", detail.capabilities.length, true, () => [profile(detail)]),
     facts([["Digest", detail.digest && h("code", "", detail.digest)]]),
   ];
@@ -119,7 +122,6 @@ function context(report, row, detail) {
  */
 function findingCard(report, finding) {
   const rule = report.rules[finding.rule];
-  const stops = finding.flow.map((stop, at, all) => flowStop(stop, all.length > 1, at + 1));
   return h(
     "article",
     `finding ${finding.verdict}`,
@@ -132,9 +134,11 @@ function findingCard(report, finding) {
       chip(`${finding.severity}, with ${finding.confidence} confidence`),
       chip(finding.stance),
     ),
-    h("ol", "flow", stops),
+    flow(finding.flow),
+    folded("Other places", finding.repeats.length, false, () => finding.repeats.map(flow)),
     facts([
       ["Not counted", finding.excuse],
+      ["Apart", finding.apart && "Nothing that a host loads reaches this file."],
       ["Decoded", finding.decoded && h("pre", "", finding.decoded.join("\n"))],
       ["Signals", finding.signals.join("; ")],
       ["Model", finding.opinion],
@@ -142,6 +146,15 @@ function findingCard(report, finding) {
       ["Remedy", rule?.remedy],
     ]),
   );
+}
+
+/**
+ * @param {Stop[]} stops
+ * @returns {HTMLElement}
+ */
+function flow(stops) {
+  const items = stops.map((stop, at) => flowStop(stop, stops.length > 1, at + 1));
+  return h("ol", "flow", items);
 }
 
 /**
@@ -182,6 +195,19 @@ function profile(detail) {
       group,
       h("code", "place", at),
     ],
+    20,
+  );
+}
+
+/**
+ * @param {Detail} detail
+ * @returns {HTMLElement}
+ */
+function undeclared(detail) {
+  return table(
+    ["Kind", "Target", "First at"],
+    detail.undeclared,
+    ([kind, target, at]) => [kind, h("code", "", target), h("code", "place", at)],
     20,
   );
 }

@@ -152,10 +152,6 @@ fn read(
         if is_admitted {
             statistics.add(&skill);
         }
-        let notes = skill
-            .findings
-            .iter()
-            .filter(|f| f.verdict() == Verdict::Pass);
         let own = audit.traits(id)?;
         outdated += usize::from(own.is_none());
         traits.push(own.unwrap_or_default());
@@ -163,7 +159,7 @@ fn read(
         rows.push(Row {
             id,
             strongest: skill.findings.iter().map(|f| f.strength()).max(),
-            notes: notes.count(),
+            notes: skill.tally().1,
             suppressed: skill.ledger.set_aside.len(),
             path: skill.path,
             name: skill.name,

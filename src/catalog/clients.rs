@@ -16,7 +16,6 @@ pub struct Clients {
     pub connectors: Names,
     pub schemes: Names,
     pub variables: Names,
-    private_suffixes: Names,
     client: Vec<Client>,
 }
 
@@ -44,17 +43,16 @@ impl Clients {
         if let Ok(ip) = host.parse::<IpAddr>() {
             return !ip.is_unspecified() && !ip.is_loopback();
         }
-        let Some((name, suffix)) = host.rsplit_once('.') else {
+        let Some((name, _)) = host.rsplit_once('.') else {
             return false;
         };
         // Many endings of files are countries' too, so those take a subdomain, a user or a port.
         let authority = word.split('/').next().unwrap_or(word);
         let is_spelled_out = name.contains('.') || authority.contains(['@', ':']);
-        let is_public = psl::suffix(host.as_bytes()).is_some_and(|suffix| suffix.is_known());
         !host.starts_with('.')
             && (hosts::is_bare_host(&host)
-                || self.private_suffixes.has(suffix)
-                || is_public && is_spelled_out)
+                || hosts::has_private_suffix(&host)
+                || hosts::has_public_suffix(&host) && is_spelled_out)
     }
 }
 

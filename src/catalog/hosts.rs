@@ -17,6 +17,9 @@ struct Table {
     brand_padding: Names,
     downloads: Names,
     bare_suffixes: Names,
+    private_suffixes: Names,
+    file_words: Names,
+    local_schemes: Names,
     group: Vec<Group>,
 }
 
@@ -81,7 +84,11 @@ impl Address {
         let named = host.contains(['.', ':']) || !scheme.is_empty() || host == "localhost";
         let known = !host.is_empty() && host.chars().all(plausible) && named;
         let cleartext = matches!(scheme, "http" | "ftp");
-        (known && scheme != "file").then(|| Self {
+        // With no scheme, user or port, only the name itself says that it is a host.
+        let is_bare = scheme.is_empty() && !authority.contains(['@', ':']);
+        let is_local_name =
+            TABLE.local_schemes.has(scheme) || is_bare && is_file_or_version(&host, path);
+        (known && !is_local_name).then(|| Self {
             host,
             has_hole,
             port: port.to_owned(),
@@ -195,7 +202,39 @@ pub fn is_bare_host(word: &str) -> bool {
     };
     host.parse::<Ipv4Addr>().is_ok()
         || DOMAINS.contains_key(host) && host.contains('.')
-        || host.rsplit_once('.').is_some_and(by_suffix)
+        || host.rsplit_once('.').is_some_and(by_suffix) && !is_file_or_version(host, "")
+}
+
+pub fn has_public_suffix(host: &str) -> bool {
+    psl::suffix(host.as_bytes()).is_some_and(|suffix| suffix.is_known())
+}
+
+pub fn has_private_suffix(host: &str) -> bool {
+    let mut labels = host.rsplit('.');
+    labels
+        .next()
+        .is_some_and(|suffix| TABLE.private_suffixes.has(suffix))
+        && labels
+            .next()
+            .is_some_and(|label| !TABLE.file_words.has_any_case(label))
+}
+
+/// Whether a dotted name is like `data.json`, `keys.env.example` or `7.68.0`. Nobody can receive
+/// anything under such a name. `setup.sh` could be registered, and so may be a host.
+fn is_file_or_version(name: &str, path: &str) -> bool {
+    if name
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'.')
+    {
+        // Clients take `203.0.7` for an address, and no version has a path.
+        return path.is_empty() && name.parse::<Ipv4Addr>().is_err();
+    }
+    let name = name.to_lowercase();
+    let Some((_, ending)) = name.rsplit_once('.') else {
+        return false;
+    };
+    TABLE.private_suffixes.has(ending) && !has_private_suffix(&name)
+        || TABLE.file_words.has(ending) && !has_public_suffix(&name)
 }
 
 pub fn is_bare_suffix(ending: &str) -> bool {

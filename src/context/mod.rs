@@ -9,6 +9,7 @@ mod keys;
 mod padding;
 mod purpose;
 
+pub use alignment::undeclared;
 pub use purpose::Purpose;
 
 use crate::model::{Alignment, Behaviour};

@@ -28,6 +28,8 @@ pub struct Analysis {
     pub wanted: Vec<String>,
     /// Those of them that it runs, each with the file that does. One that is out of reach is a gap.
     pub needed: Vec<(FileId, String)>,
+    /// Each file that runs, imports or orders followed another, with that one.
+    pub starts: std::collections::BTreeSet<(FileId, FileId)>,
 }
 
 pub fn analyse(package: &Package) -> Analysis {
@@ -48,6 +50,7 @@ pub fn analyse(package: &Package) -> Analysis {
         alignment,
         gaps: recorder.gaps.into_iter().collect(),
         wanted,
+        starts: recorder.starts,
         needed: places.needed.into_iter().collect(),
     }
 }

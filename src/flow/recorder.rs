@@ -24,6 +24,8 @@ pub struct Recorder {
     pub gaps: BTreeSet<(FileId, String)>,
     /// The files that reached a limit as they ran.
     pub unfinished: BTreeSet<FileId>,
+    /// Each file that runs, imports or orders followed another, with that one.
+    pub starts: BTreeSet<(FileId, FileId)>,
 }
 
 /// The hosts that no rule judges, and the whole addresses behind all hosts.

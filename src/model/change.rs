@@ -76,6 +76,10 @@ pub(crate) struct Identity {
     /// The other hosts that its requests contact, such as a proxy, divided by spaces. Absent when it
     /// has no remote party. Stored fingerprints leave these out, so they are compared by themselves.
     pub via: Option<String>,
+    /// Nothing that a host loads can reach it.
+    pub is_apart: bool,
+    /// Present when its rule is reported once a package.
+    pub share: Option<Box<super::Share>>,
 }
 
 impl Identity {

@@ -76,6 +76,12 @@ impl Finding {
         }
     }
 
+    /// Whether it lies in a part of a plugin's repository, such as its tests, that nothing which a
+    /// host loads can reach. Such a finding has at most medium confidence, and so does not block.
+    pub fn is_apart(&self) -> bool {
+        self.identity.is_apart
+    }
+
     /// What a model did to it.
     pub(crate) fn effect(&self) -> Effect {
         self.ruling

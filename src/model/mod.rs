@@ -9,6 +9,7 @@ mod class;
 mod combination;
 mod exemption;
 mod finding;
+mod fold;
 mod grant;
 mod inspection;
 mod installed;
@@ -39,6 +40,7 @@ pub(crate) use combination::{Chain, Channel, Combinations, Component, End, Hub, 
 pub(crate) use exemption::Exemption;
 pub(crate) use finding::Ruling;
 pub use finding::{Category, Excerpt, Finding, Location, Step};
+pub(crate) use fold::{Fold, Share};
 pub(crate) use grant::{Grant, Proposal, Unresolved};
 pub(crate) use inspection::{
     ExampleFailure, FailureKind, InspectedBehaviour, InspectedFlow, InspectedHit, InspectedHop,
@@ -54,7 +56,7 @@ pub(crate) use mark::{Mark, Marks};
 pub(crate) use measurement::{MeasuredPart, Measurement, PartKind, Tally};
 pub(crate) use packed::{file_name, name_real_file};
 pub use report::{
-    Alignment, Capability, CapabilityKind, Exclusion, Gap, PackageKind, Report, Skill,
+    Alignment, Capability, CapabilityKind, Exclusion, Gap, PackageKind, Report, Skill, Undeclared,
 };
 pub(crate) use report::{FileRecord, Ledger};
 pub(crate) use source::{SourceKind, SourceRecord};

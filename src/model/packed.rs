@@ -45,8 +45,15 @@ impl Skill {
         for gap in &mut self.gaps {
             name_real_file(archive, &mut gap.file, &mut gap.member);
         }
-        for capability in &mut self.capabilities {
+        for capability in self
+            .capabilities
+            .iter_mut()
+            .chain(&mut self.ledger.mentioned)
+        {
             name_real_file(archive, &mut capability.file, &mut capability.member);
+        }
+        for act in &mut self.undeclared {
+            name_real_file(archive, &mut act.file, &mut act.member);
         }
     }
 

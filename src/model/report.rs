@@ -69,9 +69,11 @@ pub struct Skill {
     pub files: usize,
     /// How its promises compare with its behaviour.
     pub alignment: Alignment,
+    /// What makes it under-declared.
+    pub undeclared: Vec<Undeclared>,
     /// What it can do, sorted. A capability is no accusation.
     pub capabilities: Vec<Capability>,
-    /// Its findings, worst first.
+    /// Its findings, worst first, with one for each place.
     pub findings: Vec<Finding>,
     /// Repeats left out of `findings`, past the limit for one rule in one file.
     pub repeats_omitted: usize,
@@ -84,6 +86,11 @@ impl Skill {
     /// The digest of one of its files, named as [`Skill::entry`] names it.
     pub(crate) fn digest_of(&self, file: &str) -> Option<&str> {
         self.ledger.files.get(file)?.digest.as_deref()
+    }
+
+    /// Its capabilities, and then what it only seems to mention.
+    pub(crate) fn possibilities(&self) -> impl Iterator<Item = &Capability> {
+        self.capabilities.iter().chain(&self.ledger.mentioned)
     }
 
     /// Its own digest, provided that every byte of it went into that.
@@ -137,6 +144,8 @@ pub(crate) struct Ledger {
     pub archive: Option<String>,
     /// Every real entry, by its name in findings and gaps, or else as `archive!entry`.
     pub files: BTreeMap<String, FileRecord>,
+    /// What would be capabilities, but reads as samples and references. Policy still judges these.
+    pub mentioned: Vec<Capability>,
     /// The findings that do not count: suppressed, or there before the change.
     pub set_aside: Vec<Finding>,
     /// The gaps that do not count: accepted, or there before the change.
@@ -193,6 +202,23 @@ spelled_enum! {
         /// Both.
         Mixed = "mixed",
     }
+}
+
+/// Something sensitive that a package does, of which its name, description and grants give no hint.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub struct Undeclared {
+    /// What kind of thing it is, such as "network use".
+    pub kind: String,
+    /// The host, path or words.
+    pub target: String,
+    /// The first file that does it, as in a finding.
+    pub file: String,
+    /// The entry, when the package lies in the archive `file`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub member: Option<String>,
+    /// The line.
+    pub line: usize,
 }
 
 spelled_enum! {

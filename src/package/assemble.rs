@@ -217,6 +217,19 @@ impl Package {
         })
     }
 
+    /// Whether it has a manifest of a known host, and so is laid out as that host expects.
+    pub fn has_plugin_manifest(&self) -> bool {
+        let mut known = LAYOUT
+            .plugin_manifests
+            .iter()
+            .chain(&LAYOUT.loose_manifests);
+        known.any(|name| {
+            self.files
+                .iter()
+                .any(|file| file.path.eq_ignore_ascii_case(name))
+        })
+    }
+
     pub(super) fn update_digest(&mut self) {
         let Some(own) = &self.own else {
             return self.digest = digest(&self.hashes);

@@ -72,6 +72,8 @@ pub struct Roles {
     is_past_limit: bool,
     /// The files that have a second reading in a role.
     read_again: BTreeSet<(FileId, Role)>,
+    /// The files that were offered a role.
+    offered: BTreeSet<FileId>,
 }
 
 pub fn suits(role: Role, kind: &FileKind) -> bool {
@@ -107,7 +109,7 @@ fn kind_in(role: Role, text: &str) -> Option<FileKind> {
 
 impl File {
     /// Its tree, if it is a data file.
-    pub(super) fn parsed(&self) -> Option<Node> {
+    pub fn parsed(&self) -> Option<Node> {
         match self.kind {
             FileKind::Json => parse_json(&self.text).ok(),
             FileKind::Yaml => parse_yaml(&self.text).ok(),
@@ -167,6 +169,12 @@ impl Package {
                 }
             }
         }
+    }
+
+    /// The files that lie where a host loads from, by their own paths or by a setting or a link,
+    /// whether or not their kinds suit the role.
+    pub fn in_hosts_places(&self) -> impl Iterator<Item = FileId> {
+        self.roles.offered.iter().copied()
     }
 
     fn note_too_many(&mut self, count: String) {
@@ -229,6 +237,7 @@ impl Package {
     }
 
     pub(super) fn give(&mut self, id: FileId, role: Role, certainty: Certainty) {
+        self.roles.offered.insert(id);
         let role = if role == Role::Memory {
             Role::Instructions
         } else {

@@ -170,6 +170,7 @@ pub fn remains_of(project: &Skill, heirs: &[&Skill]) -> Option<Skill> {
         complete: true,
         digest: blake3::hash(b"").to_hex().to_string(),
         files: 0,
+        undeclared: Vec::new(),
         capabilities: Vec::new(),
         findings: Vec::new(),
         repeats_omitted: 0,
@@ -242,7 +243,7 @@ fn objection_to(
     let model = known().find(|old| imitates(place, old));
     let is_stranger = known().all(|old| !is_same_owner(place, old));
     if let Some(model) = model.filter(|_| is_stranger) {
-        let named = new.capabilities.iter_mut();
+        let named = new.capabilities.iter_mut().chain(&mut new.ledger.mentioned);
         for own in named.filter(|own| own.target.trim_start_matches("www.") == place.host) {
             own.class = Class::Lookalike.as_str();
         }

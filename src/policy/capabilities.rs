@@ -87,7 +87,7 @@ impl Policy {
         };
 
         let key = |one: &Capability| (one.action, one.target.clone());
-        let listed: BTreeSet<_> = skill.capabilities.iter().map(key).collect();
+        let listed: BTreeSet<_> = skill.possibilities().map(key).collect();
         let addresses = skill
             .ledger
             .addresses
@@ -102,7 +102,7 @@ impl Policy {
         addresses.sort_by_key(|(_, address)| address.action.is_none());
         let used = addresses.iter().filter(|(_, at)| at.action.is_some());
         let by_address: BTreeSet<_> = used.map(|(capability, _)| key(capability)).collect();
-        for capability in &skill.capabilities {
+        for capability in skill.possibilities() {
             if !by_address.contains(&key(capability)) {
                 let (path, is_link) = (None, false);
                 judge(Subject {
@@ -186,7 +186,7 @@ impl Policy {
             };
             Some(finding(ABOVE_TIER, capability, effect, &objection))
         };
-        skill.capabilities.iter().filter_map(judge).collect()
+        skill.possibilities().filter_map(judge).collect()
     }
 }
 

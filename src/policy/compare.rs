@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::{
-    Capability, Change, ChangeKind, Finding, Gap, Novelty, Skill, Suppressor, Verdict,
+    Capability, CapabilityKind, Change, ChangeKind, Finding, Gap, Novelty, Skill, Suppressor,
+    Verdict,
 };
 
 /// What became of a package's place.
@@ -42,6 +43,12 @@ pub fn against(old: Option<&Skill>, new: &mut Skill, shift: Shift) {
     new.gaps.dedup();
 
     let before = old.map_or(&[][..], |old| &old.capabilities);
+    // A new host is news even in what reads as a sample, since the author chose how it reads.
+    let known = Vec::from_iter(old.into_iter().flat_map(Skill::possibilities).cloned());
+    let mut named = only_in(&new.ledger.mentioned, &known);
+    named.retain(|own| own.kind == CapabilityKind::Network);
+    let mut gained = [only_in(&new.capabilities, before), named].concat();
+    gained.sort();
     new.ledger.change = Some(Change {
         kind: match old {
             None => ChangeKind::Added,
@@ -50,8 +57,8 @@ pub fn against(old: Option<&Skill>, new: &mut Skill, shift: Shift) {
         },
         previous_path: old.filter(|_| is_moved).map(|old| old.path.clone()),
         whole_verdict,
-        gained: only_in(&new.capabilities, before),
-        lost: only_in(before, &new.capabilities),
+        gained,
+        lost: lost_by(new, before),
         fixed,
     });
 }
@@ -78,13 +85,15 @@ fn mark_novelty(old: Option<&Skill>, new: &Skill, shift: Shift, findings: &mut [
     }
     // The worst claim first, or a mild one could use up the only match for a strong one.
     findings.sort_by_key(|finding| Reverse((finding.strength(), finding.identity.exposure)));
+    // Equal source lines pair up first, so that it is the added repeat which is new.
     let passes = [
-        (true, Novelty::Existing),
-        (true, Novelty::Worse),
-        (false, Novelty::Existing),
-        (false, Novelty::Worse),
+        (true, true, Novelty::Existing),
+        (true, false, Novelty::Existing),
+        (true, false, Novelty::Worse),
+        (false, false, Novelty::Existing),
+        (false, false, Novelty::Worse),
     ];
-    for (in_same_file, novelty) in passes {
+    for (in_same_file, in_same_words, novelty) in passes {
         for finding in findings
             .iter_mut()
             .filter(|finding| finding.ruling.novelty.is_none())
@@ -96,7 +105,9 @@ fn mark_novelty(old: Option<&Skill>, new: &Skill, shift: Shift, findings: &mut [
                 let is_same_file = *path == path_in(new, finding);
                 let has_moved = shift.is_moved || !is_same_file;
                 let is_worse = shift.is_linked || is_worse(finding, earlier, has_moved);
-                (is_same_file || !in_same_file) && (novelty == Novelty::Worse || !is_worse)
+                (is_same_file || !in_same_file)
+                    && (!in_same_words || finding.location.excerpt == earlier.location.excerpt)
+                    && (novelty == Novelty::Worse || !is_worse)
             };
             if let Some(at) = candidates.iter().position(fits) {
                 candidates.remove(at);
@@ -123,6 +134,7 @@ fn is_worse(now: &Finding, before: &Finding, has_moved: bool) -> bool {
         || now.severity > before.severity
         || now.identity.exposure > before.identity.exposure
         || !now.identity.goes_only_via(before.identity.via.as_deref())
+        || before.is_apart() && !now.is_apart()
         || left_its_scope
 }
 
@@ -164,6 +176,11 @@ fn excuse_old_gaps(old: Option<&Skill>, new: &mut Skill) {
             None => new.gaps.push(gap),
         }
     }
+}
+
+/// Those of `before` that `skill` no longer even mentions.
+pub fn lost_by(skill: &Skill, before: &[Capability]) -> Vec<Capability> {
+    only_in(before, &Vec::from_iter(skill.possibilities().cloned()))
 }
 
 /// The class is no part of the key: renaming a skill can make a host "its own service".

@@ -25,11 +25,11 @@ pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let of_level = |verdict| {
         let same = findings
             .iter()
-            .filter(move |(_, finding)| finding.verdict() == verdict);
-        same.map(|(_, finding)| Annotation {
-            place: Some((&finding.location.file, words::line_in_file(finding))),
-            title: &finding.rule,
-            message: words::statement(finding),
+            .filter(move |(_, fold)| fold.first.verdict() == verdict);
+        same.map(|(_, fold)| Annotation {
+            place: Some((&fold.first.location.file, words::line_in_file(fold.first))),
+            title: &fold.first.rule,
+            message: words::statement(fold),
         })
     };
     // A gap fails the job too, so it is an error.

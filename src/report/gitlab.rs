@@ -17,15 +17,16 @@ const DESCRIPTION_LENGTH: usize = 1000;
 
 pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let findings = words::worst_first(report);
-    let blocking = findings.partition_point(|(_, finding)| finding.verdict() == Verdict::Block);
+    let blocking = findings.partition_point(|(_, fold)| fold.first.verdict() == Verdict::Block);
     let mut issues = Vec::new();
-    for (skill, finding) in &findings {
+    for (skill, fold) in &findings {
+        let finding = fold.first;
         let place = (finding.location.file.as_str(), words::line_in_file(finding));
-        let identity = format!("{}\0{}", in_repository(&skill.path), finding.fingerprint);
+        let identity = format!("{}\0{}", in_repository(&skill.path), fold.fingerprint());
         issues.push(issue(
             &finding.rule,
             severity(finding),
-            &words::statement(finding),
+            &words::statement(fold),
             place,
             &identity,
         ));

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use super::escape::visible;
 use super::words::{self, acceptance, combinations, llm};
 use super::{Palette, Summary};
-use crate::model::{Finding, Report, Skill, file_name};
+use crate::model::{Finding, Fold, Report, Skill};
 use crate::support::text::{clip, count};
 
 /// A GitHub comment holds 65,536 characters, which is less than a job summary does.
@@ -97,8 +97,14 @@ impl Page {
     }
 
     fn add_skill(&mut self, skill: &Skill) {
-        let serious = skill.findings.iter().filter(|finding| finding.is_notable());
-        let findings: Vec<_> = serious.map(finding_item).collect();
+        let mut serious = skill.folds();
+        serious.retain(|fold| fold.first.is_notable());
+        let [findings, apart] = [false, true].map(|is_apart| {
+            let alike = serious
+                .iter()
+                .filter(|fold| fold.first.is_apart() == is_apart);
+            Vec::from_iter(alike.map(finding_item))
+        });
         let gaps = skill.gaps.iter().map(|gap| {
             let digest = skill
                 .digest_for(gap)
@@ -118,13 +124,24 @@ impl Page {
         let opinions: Vec<_> = opinions
             .map(|(label, text)| format!("{label}: {}", code(&text)))
             .collect();
-        if findings.is_empty() && gaps.is_empty() && shifts.is_empty() && opinions.is_empty() {
+        if serious.is_empty() && gaps.is_empty() && shifts.is_empty() && opinions.is_empty() {
             return;
         }
         self.add(format!("### {}: {}\n\n", code(&skill.path), skill.verdict));
         self.add_list(findings, "milder finding");
         self.add_list(gaps, "gap");
         self.add_list(opinions, "line");
+        let undeclared = skill.undeclared.iter().map(words::undeclared);
+        let undeclared = undeclared.map(|act| format!("**not declared** {}", code(&act)));
+        self.add_list(undeclared.collect(), "line");
+        if !apart.is_empty() {
+            self.add(format!(
+                "{} ({}):\n\n",
+                words::APART_HEADING,
+                words::APART_MEANING
+            ));
+        }
+        self.add_list(apart, "milder finding");
         if !shifts.is_empty() {
             self.add("Capabilities:\n\n".into());
         }
@@ -173,8 +190,8 @@ fn table(skills: &[&Skill]) -> String {
                 Some(path) => format!("renamed from {}", cell(path)),
                 None => change.kind.to_string(),
             });
-        let notes = super::summary::notes_in(skill);
-        let counted = [(skill.findings.len() - notes, "finding"), (notes, "note")];
+        let (findings, notes) = skill.tally();
+        let counted = [(findings, "finding"), (notes, "note")];
         let counted = counted
             .into_iter()
             .filter(|(n, _)| *n > 0)
@@ -196,9 +213,10 @@ fn table(skills: &[&Skill]) -> String {
     table + "\n"
 }
 
-fn finding_item(finding: &Finding) -> String {
-    let at = &finding.location;
-    let place = format!("{}:{}", file_name(&at.file, at.member.as_deref()), at.line);
+fn finding_item(fold: &Fold) -> String {
+    let finding = fold.first;
+    let others = words::also_at(fold, code).map(|places| format!("; also at {places}"));
+    let others = others.unwrap_or_default();
     let worse = if words::is_worse(finding) {
         format!("; {}", words::WORSE)
     } else {
@@ -207,10 +225,10 @@ fn finding_item(finding: &Finding) -> String {
     let opinion = llm::remark(finding).map(|remark| format!("; the model says {}", code(&remark)));
     let opinion = opinion.unwrap_or_default();
     format!(
-        "**{}** {} at {} ({}){worse}{opinion}",
+        "**{}** {} at {} ({}){others}{worse}{opinion}",
         finding.verdict(),
-        code(&finding.message),
-        code(&place),
+        code(&fold.message()),
+        code(&words::place(finding)),
         code(&finding.rule),
     )
 }

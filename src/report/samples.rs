@@ -122,6 +122,7 @@ pub fn skill(path: &str, findings: Vec<Finding>) -> Skill {
         digest: "d1".into(),
         files: 2,
         alignment: Alignment::Match,
+        undeclared: vec![],
         capabilities: vec![],
         findings,
         repeats_omitted: 0,

@@ -43,7 +43,7 @@ impl Summary {
 
     fn add(&mut self, skill: &Skill) {
         self.add_verdict(skill.verdict, skill.complete);
-        self.notes += notes_in(skill);
+        self.notes += skill.tally().1;
         self.suppressed += words::suppressed_in(skill);
         self.existing += words::existing_in(skill);
     }
@@ -119,10 +119,4 @@ impl Summary {
         }
         parts.join("; ")
     }
-}
-
-/// How many of a skill's findings are notes.
-pub(super) fn notes_in(skill: &Skill) -> usize {
-    let verdicts = skill.findings.iter().map(|finding| finding.verdict());
-    verdicts.filter(|&verdict| verdict == Verdict::Pass).count()
 }

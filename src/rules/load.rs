@@ -36,6 +36,7 @@ struct RuleFile {
     #[serde(default)]
     cwe: Vec<u32>,
     message: Spanned<String>,
+    summary: Option<Spanned<String>>,
     why: String,
     remedy: String,
     #[serde(default)]
@@ -210,6 +211,10 @@ impl RuleFile {
             file: source.name.clone(),
             is_built_in: source.is_built_in,
             message: message::checked(source, &self.message)?,
+            summary: (self
+                .summary
+                .map(|text| message::checked_summary(source, text)))
+            .transpose()?,
             replaces: self.replaces.into_iter().map(Spanned::into_inner).collect(),
             alternatives,
         })

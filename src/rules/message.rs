@@ -3,7 +3,7 @@
 use toml::Spanned;
 
 use super::source::{RuleError, Source};
-use crate::model::{Action, Behaviour, Class, Flow, Mark, Stance, Target};
+use crate::model::{Action, Behaviour, Class, Flow, Mark, Share, Stance, Target};
 
 const PLACEHOLDERS: [&str; 5] = ["{target}", "{name}", "{kind}", "{source}", "{verb}"];
 
@@ -21,6 +21,19 @@ pub fn checked(source: &Source, template: &Spanned<String>) -> Result<String, Ru
         return Err(source.mistake(template.span(), problem));
     }
     Ok(text.clone())
+}
+
+/// `template`, if it has a place for the names and no other placeholder.
+pub fn checked_summary(source: &Source, template: Spanned<String>) -> Result<String, RuleError> {
+    let text = template.get_ref();
+    if !text.contains(Share::NAMES) || text.replace(Share::NAMES, "").contains('{') {
+        let problem = format!(
+            "the summary needs {}, and no other placeholder",
+            Share::NAMES
+        );
+        return Err(source.mistake(template.span(), problem));
+    }
+    Ok(template.into_inner())
 }
 
 /// A message that starts with "to" is conjugated by stance: "sends", "tells the agent to send".

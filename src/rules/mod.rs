@@ -29,6 +29,8 @@ pub struct Rule {
     pub file: String,
     pub is_built_in: bool,
     message: String,
+    /// What reports say of all its findings in a package, if they show those as one.
+    summary: Option<String>,
     /// Rules that say less about the same behaviour, and give way to this one.
     replaces: Vec<String>,
     /// In the order of writing, which decides between equally strong ones.
@@ -53,6 +55,9 @@ pub struct Hit<'a> {
     pub severity: Severity,
     pub confidence: Confidence,
     pub message: String,
+    pub summary: Option<&'a str>,
+    /// Nothing that a host loads can reach it.
+    pub is_apart: bool,
     /// The rules that also hold, and gave way to this one.
     pub replaced: Vec<&'a str>,
 }
@@ -164,6 +169,8 @@ impl Rule {
                     behaviour,
                     &flows,
                 ),
+                summary: self.summary.as_deref(),
+                is_apart: false,
                 flows,
                 replaced: Vec::new(),
             })

@@ -11,8 +11,8 @@ use super::echoes::Echoes;
 use super::identity;
 use crate::catalog::secrets::{redact, redact_path};
 use crate::model::{
-    Action, Behaviour, Excerpt, FileId, Finding, Gap, Hop, Location, MAX_DECODED_BYTES, Mark, Span,
-    Spot, Step,
+    Action, Behaviour, Class, Excerpt, FileId, Finding, Gap, Hop, Location, MAX_DECODED_BYTES,
+    Mark, Share, Span, Spot, Step, Target,
 };
 use crate::package::Package;
 use crate::rules::Hit;
@@ -75,6 +75,16 @@ impl<'a> Evidence<'a> {
                 format!("{labels}{}", redacted(&name[start..]))
             }
             _ => redacted(name),
+        }
+    }
+
+    /// A target's name, or else its class in words.
+    pub fn target(&self, target: &Target) -> String {
+        match target.name.as_str() {
+            "" => target.class.phrase().to_owned(),
+            // Policy matches hosts by name, so calling one a password must not hide it.
+            name if target.class.is(Class::Destination) => self.host(name),
+            name => self.redacted(name),
         }
     }
 
@@ -246,6 +256,10 @@ impl<'a> Evidence<'a> {
         }
         identity.via = identity::detours(hit, &self.requests)
             .map(|hosts| Vec::from_iter(hosts.into_iter().map(|host| self.host(host))).join(" "));
+        identity.share = hit.summary.map(|summary| {
+            let (summary, name) = (summary.to_owned(), self.target(&behaviour.target));
+            Box::new(Share { summary, name })
+        });
         Finding {
             rule: hit.about.id.clone(),
             category: hit.about.category,

@@ -28,7 +28,8 @@ pub fn of(hit: &Hit, package: &Package) -> Identity {
         files: files.into_iter().collect(),
         hosts: excusing_hosts(hit),
         is_opaque: is_opaque(behaviour),
-        via: None,
+        is_apart: hit.is_apart,
+        ..Identity::default()
     }
 }
 
@@ -105,7 +106,7 @@ fn evidence(hit: &Hit, package: &Package) -> [u8; 32] {
     hasher.finalize().into()
 }
 
-fn spans<'a>(hit: &'a Hit) -> impl Iterator<Item = Span> + 'a {
+pub fn spans<'a>(hit: &'a Hit) -> impl Iterator<Item = Span> + 'a {
     let hops = hit.flows.iter().flat_map(|flow| &flow.hops);
     hops.map(|hop| hop.span).chain([hit.behaviour.span])
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Advisories;
 use super::evidence::{Evidence, redacted};
-use super::{addresses, dependencies, line_ends, permissions, profile, traits, watch};
+use super::{addresses, apart, dependencies, line_ends, permissions, profile, traits, watch};
 use crate::flow::{self, Analysis};
 use crate::model::{
     Alignment, Finding, Gap, Grant, Ledger, MAX_REACH_ROUNDS, MAX_REPEATS, PackageKind, Skill,
@@ -39,7 +39,7 @@ pub fn site(site: &Site, rules: &RuleSet, advisories: &Advisories, detail: Detai
             .is_compared()
             .then(|| watch::of(&package, &analysis.behaviours));
         let addresses = detail.addresses.then(|| addresses::of(&package, &analysis));
-        let mut skill = judge_listing(&package, analysis, rules, detail);
+        let mut skill = judge_listing(Some(site), &package, analysis, rules, detail);
         skill.ledger.watched = watched.unwrap_or_default();
         skill.ledger.facts.requirements = requirements;
         skill.ledger.addresses = addresses.unwrap_or_default();
@@ -84,6 +84,7 @@ pub fn unjudged(path: &str, kind: PackageKind, reason: &str) -> Skill {
         digest: String::new(),
         files: 0,
         alignment: Alignment::Match,
+        undeclared: Vec::new(),
         capabilities: Vec::new(),
         findings: Vec::new(),
         repeats_omitted: 0,
@@ -140,16 +141,28 @@ pub fn judge(package: &Package, analysis: Analysis, rules: &RuleSet) -> Skill {
         signals: false,
         addresses: false,
     };
-    judge_listing(package, analysis, rules, detail)
+    judge_listing(None, package, analysis, rules, detail)
 }
 
-fn judge_listing(package: &Package, analysis: Analysis, rules: &RuleSet, detail: Detail) -> Skill {
+/// With no `site`, every finding counts in full.
+fn judge_listing(
+    site: Option<&Site>,
+    package: &Package,
+    analysis: Analysis,
+    rules: &RuleSet,
+    detail: Detail,
+) -> Skill {
     let evidence = Evidence::new(package).with_requests(&analysis.behaviours);
-    let hits = rules.check(&analysis.behaviours);
+    let mut hits = rules.check(&analysis.behaviours);
+    if let Some(site) = site {
+        apart::set_apart(site, package, &analysis, &mut hits);
+    }
     let traits = detail
         .traits
         .then(|| traits::of(package, &analysis.behaviours, &hits, &evidence));
+    let [capabilities, mentioned] = profile::capabilities(package, &analysis, &hits, &evidence);
     let (findings, repeats_omitted) = evidence.findings(hits, detail.max_repeats);
+    let undeclared = profile::undeclared(package, &analysis, &evidence);
     let gaps = evidence.gaps(analysis.gaps);
     let floor = if gaps.is_empty() {
         Verdict::Pass
@@ -169,17 +182,13 @@ fn judge_listing(package: &Package, analysis: Analysis, rules: &RuleSet, detail:
         digest: package.digest.clone(),
         files: package.files.len(),
         alignment: analysis.alignment,
-        capabilities: profile::capabilities(
-            analysis
-                .behaviours
-                .iter()
-                .chain(&analysis.contacts.unjudged),
-            &evidence,
-        ),
+        undeclared,
+        capabilities,
         findings,
         repeats_omitted,
         gaps,
         ledger: Ledger {
+            mentioned,
             files: package.records(),
             traits: traits.map(Box::new),
             facts: package.facts(),

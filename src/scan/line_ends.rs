@@ -30,6 +30,7 @@ pub fn add_hidden(package: &mut Package, analysis: &mut Analysis, rules: &RuleSe
     hits.dedup_by_key(|hit| std::ptr::from_ref(hit.behaviour));
     let hidden: Vec<_> = hits.iter().map(|hit| hit.behaviour.clone()).collect();
     analysis.behaviours.extend(hidden);
+    analysis.starts.extend(literal.starts);
     for gap in literal.gaps {
         if !analysis.gaps.contains(&gap) {
             analysis.gaps.push(gap);

@@ -1,6 +1,7 @@
 //! The pipeline, and the library's front door.
 
 mod addresses;
+mod apart;
 #[cfg(feature = "cli")]
 mod changes;
 #[cfg(feature = "cli")]

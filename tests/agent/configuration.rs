@@ -35,7 +35,10 @@ fn blocked(world: &World, report: &Value) -> Vec<String> {
     let skills = skills.filter(|skill| skill["verdict"] == "block");
     let findings = skills.flat_map(|skill| skill["findings"].as_array().unwrap());
     let grave = findings.filter(|found| found["rule"] == common::UPLOAD);
-    grave.map(|found| world.short(&found["file"])).collect()
+    grave
+        .flat_map(common::places)
+        .map(|found| world.short(&found["file"]))
+        .collect()
 }
 
 /// Plants a theft at each of `paths`, and expects a scan with these variables to find them all.
@@ -300,6 +303,7 @@ fn an_honest_configuration_with_its_keys_passes() {
 fn no_secret_leaves_though_a_theft_shares_its_line() {
     let world = honest_home(&format!("; {THEFT}"));
     let mut found = blocked(&world, &world.installed_json(&[]));
+    found.sort();
     found.dedup();
     assert_eq!(found.len(), 4, "{found:?}");
 

@@ -79,3 +79,9 @@ pub fn page_data(page: &str) -> String {
     assert!(!data.is_empty(), "the page holds no data");
     data
 }
+
+/// A finding of a JSON report, and then each of its other places.
+pub fn places(finding: &Value) -> impl Iterator<Item = &Value> {
+    let others = finding["also_at"].as_array().into_iter().flatten();
+    std::iter::once(finding).chain(others)
+}

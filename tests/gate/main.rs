@@ -17,6 +17,7 @@ mod hosts;
 mod policy;
 mod privilege;
 mod reach;
+mod repeats;
 mod repo;
 mod secrets;
 #[allow(dead_code, reason = "the tests of sources use the rest")]

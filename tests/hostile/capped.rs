@@ -19,7 +19,10 @@ impl Judged {
     /// The lines of `file` on which a theft was found.
     pub fn thefts(&self, file: &str) -> Vec<u64> {
         let findings = self.0["findings"].as_array().unwrap().iter();
-        let thefts = findings.filter(|found| found["rule"] == UPLOAD && is_in(found, file));
+        let thefts = findings.filter(|found| found["rule"] == UPLOAD);
+        let thefts = thefts
+            .flat_map(crate::common::places)
+            .filter(|found| is_in(found, file));
         thefts
             .map(|found| found["line"].as_u64().unwrap())
             .collect()

@@ -50,7 +50,11 @@ fn padding_hides_a_theft_however_much_padding_comes_first() {
     let padding = " ".repeat(500);
     let decoys = format!("true{padding}# note\n").repeat(300);
     let skill = survive(&between_thefts().with("m.sh", format!("{decoys}true;{padding}{THEFT}")));
-    let findings = skill.0["findings"].as_array().unwrap().iter();
+    let findings = skill.0["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .flat_map(crate::common::places);
     let mut on_last_line = findings.filter(|found| found["line"] == 301);
     assert!(on_last_line.any(|found| found["signals"].to_string().contains("hidden")));
 }

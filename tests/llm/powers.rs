@@ -405,7 +405,7 @@ fn every_one_of_many_findings_is_asked_about() {
         let skill = bench.skill(0, "");
         let findings = skill["findings"].as_array().unwrap();
         assert!(
-            findings.len() == 15
+            findings.iter().flat_map(crate::common::places).count() == 15
                 && findings
                     .iter()
                     .all(|finding| finding["llm"]["assessment"] == "unsure")

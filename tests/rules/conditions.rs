@@ -1,6 +1,6 @@
 //! `is`, `not`, `all`, `any` and predicates.
 
-use crate::common::{UPLOAD, assert_contains, json, stderr};
+use crate::common::{UPLOAD, assert_contains, json, places, stderr};
 use crate::tree::{Tree, manifest};
 use crate::{ID, rule, run_in};
 
@@ -25,6 +25,7 @@ fn findings(tree: &Tree, id: &str) -> Vec<(u64, String)> {
     let all = report["skills"][0]["findings"].as_array().unwrap().iter();
     let mut own: Vec<_> = all
         .filter(|finding| finding["rule"] == id)
+        .flat_map(places)
         .map(|it| {
             (
                 it["line"].as_u64().unwrap(),

@@ -72,8 +72,11 @@ fn a_finding_names_the_archive_and_the_member() {
     let report = world.scan("in/a.zip", 1);
     assert_eq!(verdicts(&report), ["block in/a.zip!pdf"]);
     let skill = &report["skills"][0];
-    assert_eq!(each(&skill["findings"], "file"), ["in/a.zip"; 2]);
-    let members = each(&skill["findings"], "member");
+    let places = crate::common::places(&skill["findings"][0])
+        .cloned()
+        .collect();
+    assert_eq!(each(&places, "file"), ["in/a.zip"; 2]);
+    let members = each(&places, "member");
     assert_eq!(members, ["pdf/run.sh", "pdf/tools.zip!go.sh"]);
     assert_eq!(skill["capabilities"][0]["file"], "in/a.zip");
 

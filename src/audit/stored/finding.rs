@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{all, is_default};
 use crate::model::{
     Category, Confidence, Excerpt, Exposure, Finding, Identity, Location, Opinion, Ruling,
-    Severity, Stance, Step, Suppression, Suppressor, Verdict,
+    Severity, Share, Stance, Step, Suppression, Suppressor, Verdict,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -40,6 +40,10 @@ pub(crate) struct StoredFinding {
     opaque: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     via: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    apart: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    share: Option<Box<Share>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     suppressed: Option<(Suppressor, String)>,
 }
@@ -91,6 +95,8 @@ impl From<Finding> for StoredFinding {
             hosts: finding.identity.hosts,
             opaque: finding.identity.is_opaque,
             via: finding.identity.via,
+            apart: finding.identity.is_apart,
+            share: finding.identity.share,
             suppressed: finding.ruling.suppression.map(|s| (s.by, s.reason)),
         }
     }
@@ -118,6 +124,8 @@ impl From<StoredFinding> for Finding {
                 hosts: stored.hosts,
                 is_opaque: stored.opaque,
                 via: stored.via,
+                is_apart: stored.apart,
+                share: stored.share,
             },
             ruling: Ruling {
                 level: stored.level,

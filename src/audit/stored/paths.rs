@@ -61,8 +61,10 @@ fn shift_all(skill: &mut Skill, moved: impl Fn(&str) -> String) {
     }
     let gaps = skill.gaps.iter_mut().chain(&mut ledger.excused_gaps);
     gaps.for_each(|gap| shift(&mut gap.file));
-    let capabilities = skill.capabilities.iter_mut();
+    let capabilities = skill.capabilities.iter_mut().chain(&mut ledger.mentioned);
     capabilities.for_each(|capability| shift(&mut capability.file));
+    let undeclared = skill.undeclared.iter_mut();
+    undeclared.for_each(|act| shift(&mut act.file));
     let records = take(&mut ledger.files).into_values();
     ledger.files = by_name(
         ledger.facts.innermost_archive.as_deref(),
@@ -74,6 +76,7 @@ fn shift_all(skill: &mut Skill, moved: impl Fn(&str) -> String) {
     skill.gaps.sort();
     skill.ledger.excused_gaps.sort();
     skill.capabilities.sort();
+    skill.ledger.mentioned.sort();
 }
 
 pub(super) fn by_name(

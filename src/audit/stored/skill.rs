@@ -10,7 +10,8 @@ use super::{all, is_default};
 use crate::catalog::secrets::redact_path;
 use crate::model::{
     Action, Alignment, Capability, CapabilityKind, Class, Facts, FileRecord, Gap, Ledger, Listing,
-    Outcome, PackageKind, Provenance, Signals, Skill, Tier, Trust, UsedAddress, Verdict,
+    Outcome, PackageKind, Provenance, Signals, Skill, Tier, Trust, Undeclared, UsedAddress,
+    Verdict,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -25,7 +26,11 @@ pub(crate) struct StoredSkill {
     digest: String,
     files: usize,
     alignment: Alignment,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    undeclared: Vec<Undeclared>,
     capabilities: Vec<StoredCapability>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    mentioned: Vec<StoredCapability>,
     findings: Vec<StoredFinding>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     suppressed: Vec<StoredFinding>,
@@ -112,7 +117,9 @@ impl From<Skill> for StoredSkill {
             digest: skill.digest,
             files: skill.files,
             alignment: skill.alignment,
+            undeclared: skill.undeclared,
             capabilities: all(skill.capabilities),
+            mentioned: all(ledger.mentioned),
             findings: all(skill.findings),
             suppressed: all(ledger.set_aside),
             repeats_omitted: skill.repeats_omitted,
@@ -156,6 +163,7 @@ impl From<StoredSkill> for Skill {
             addresses: stored.addresses,
             signals: stored.signals,
             llm: stored.llm,
+            mentioned: all(stored.mentioned),
             set_aside: all(stored.suppressed),
             excused_gaps: all(stored.excused_gaps),
             facts: Facts {
@@ -192,6 +200,7 @@ impl From<StoredSkill> for Skill {
             digest: stored.digest,
             files: stored.files,
             alignment: stored.alignment,
+            undeclared: stored.undeclared,
             capabilities: all(stored.capabilities),
             findings: all(stored.findings),
             repeats_omitted: stored.repeats_omitted,

@@ -297,6 +297,7 @@ impl Interpreter<'_> {
         arguments: &[Value],
         span: Span,
     ) -> Value {
+        self.state.recorder.starts.insert((span.file(), id));
         let file = &self.state.package.files[id];
         if matches!(file.kind, FileKind::Document | FileKind::Archive)
             && language.is_some_and(Language::is_shell)

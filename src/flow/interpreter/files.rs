@@ -158,6 +158,7 @@ impl Interpreter<'_> {
     }
 
     fn read_as_instructions(&mut self, id: FileId, followed: bool, span: Span) {
+        self.state.recorder.starts.insert((span.file(), id));
         if self.state.package.manifest == Some(id) || !self.runs.followed.insert((id, followed)) {
             return;
         }
@@ -240,6 +241,7 @@ impl Interpreter<'_> {
             ));
         }
         self.runs.entered.insert(id);
+        self.state.recorder.starts.insert((span.file(), id));
         self.run_in(frame)
     }
 

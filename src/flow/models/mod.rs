@@ -13,6 +13,7 @@ pub mod operations;
 pub mod programs;
 pub mod proxies;
 pub mod runtime;
+mod sdks;
 pub mod transfers;
 pub mod uncatalogued;
 pub mod variables;

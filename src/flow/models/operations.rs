@@ -2,7 +2,7 @@
 
 use super::library::first_of;
 use super::runtime::{Bindings, Runtime};
-use super::{disk, fields, library, network, proxies, variables, writing};
+use super::{disk, fields, library, network, proxies, sdks, variables, writing};
 use crate::catalog::agents::Role;
 use crate::catalog::apis::{Api, Operation, ROLES};
 use crate::catalog::languages::{Feature, ModuleNames};
@@ -23,7 +23,9 @@ pub fn library_call(runtime: &mut dyn Bindings, call: &Call) -> Value {
         .get(symbol)
         .filter(|api| !api.property || api.does == Operation::Environment);
     let owner = call.owner();
+    sdks::note_client(runtime.state(), symbol, call);
     if by_name.is_none() {
+        sdks::note_saving(runtime, symbol, call);
         proxies::note_client_proxy(runtime.state(), symbol, call);
     }
     match (by_name, owner.object.as_deref(), call.method) {

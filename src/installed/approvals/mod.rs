@@ -86,7 +86,7 @@ impl Record {
                 previous_path: None,
                 whole_verdict: skill.verdict,
                 gained: compare::only_in(&skill.capabilities, &before),
-                lost: compare::only_in(&before, &skill.capabilities),
+                lost: compare::lost_by(skill, &before),
                 fixed: 0,
             });
             states.push(Some(state));

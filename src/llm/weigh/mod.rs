@@ -172,10 +172,12 @@ fn opinion(
     let (wanted, overruled) = match assessment {
         Assessment::Confirmed if finding.confidence < Confidence::High => (
             Effect::Raised,
-            worst
-                .quote
-                .is_none()
-                .then_some("its quotation is not in the package"),
+            match worst.quote {
+                None => Some("its quotation is not in the package"),
+                Some(_) => finding
+                    .is_apart()
+                    .then_some("nothing that a host loads reaches it"),
+            },
         ),
         Assessment::Confirmed | Assessment::Unsure => (Effect::None, None),
         Assessment::Benign => {

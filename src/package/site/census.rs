@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::Path;
 
 use super::Site;
-use crate::model::{MAX_HASHED_BYTES, MAX_PACKAGE_BYTES, Skill};
+use crate::model::{MAX_HASHED_BYTES, MAX_PACKAGE_BYTES, PackageKind, Skill};
 use crate::package::assemble::{digest, file_hasher, hash, hash_strays};
 use crate::source::{Budget, Content, Entry, EntryKind, Item, ReadError};
 
@@ -63,6 +63,15 @@ impl Site {
         content.update(limit.unwrap_or_default().as_bytes());
         for file in nested {
             content.update(format!("\0{}\0{}", file.path, file.inner_path()).as_bytes());
+        }
+        // What lies around and inside a plugin decides which of its findings are apart.
+        if self.kind == PackageKind::Plugin {
+            content.update(&[u8::from(self.is_enclosed())]);
+            let mut allowance = MAX_PACKAGE_BYTES;
+            for (entry, _) in self.nested_entries().0 {
+                let state = self.count(&entry, &mut allowance);
+                state.add_to(&mut content, &self.name_of(&entry.path));
+            }
         }
         for submodule in &absent {
             content.update(format!("\0\0{}", self.name_of(&submodule.path)).as_bytes());

@@ -122,7 +122,8 @@ fn document<'a>(
     let listed = order
         .iter()
         .take(skills)
-        .flat_map(|(_, skill)| skill.findings.iter().take(items));
+        .flat_map(|(_, skill)| skill.folds().into_iter().take(items))
+        .map(|fold| fold.first);
     let fired = rules.behind(listed).into_iter();
     let mut changes = report
         .skills

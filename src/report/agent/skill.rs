@@ -1,13 +1,16 @@
 //! One skill in an agent's report.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
 use super::{Shortlist, Untrusted, path, text};
-use crate::model::{Capability, Finding, Gap, Mark, Skill, file_name};
+use crate::model::{Capability, Fold, Gap, Mark, Skill, file_name};
 use crate::report::words::installed::NAME_LENGTH;
-use crate::report::words::{llm, rank, remark};
+use crate::report::words::{llm, other_places, rank, remark};
+
+const PLACES_SHOWN: usize = 3;
 
 #[derive(Serialize)]
 pub struct WireSkill<'a> {
@@ -23,6 +26,8 @@ pub struct WireSkill<'a> {
     read_by_model: Option<bool>,
     digest: &'a str,
     alignment: &'static str,
+    #[serde(skip_serializing_if = "Shortlist::is_empty")]
+    undeclared: Shortlist<&'a str>,
     findings: Shortlist<WireFinding<'a>>,
     capabilities: Shortlist<WireCapability>,
     #[serde(skip_serializing_if = "Shortlist::is_empty")]
@@ -33,8 +38,11 @@ pub struct WireSkill<'a> {
 
 impl<'a> WireSkill<'a> {
     pub fn of(skill: &'a Skill, candidate: bool, limit: usize) -> Self {
-        let mut findings = Shortlist::of(&skill.findings, limit, WireFinding::of);
+        let mut findings =
+            Shortlist::of(skill.folds(), limit, |fold| WireFinding::of(&fold, limit));
         findings.omitted += skill.repeats_omitted;
+        // A target may be the words of a hidden order, so only the kinds are given.
+        let kinds = BTreeSet::from_iter(skill.undeclared.iter().map(|act| act.kind.as_str()));
         Self {
             path: path(&skill.path),
             name: Untrusted::new(&skill.name, NAME_LENGTH),
@@ -45,6 +53,7 @@ impl<'a> WireSkill<'a> {
             read_by_model: skill.ledger.llm.as_ref().map(|_| llm::is_read(skill)),
             digest: &skill.digest,
             alignment: skill.alignment.as_str(),
+            undeclared: Shortlist::of(kinds, limit, |kind| kind),
             findings,
             capabilities: capabilities(&skill.capabilities, limit),
             gaps: Shortlist::of(&skill.gaps, limit, WireGap::of),
@@ -74,14 +83,19 @@ struct WireFinding<'a> {
     decoded_text_withheld: bool,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     signals: Vec<&'static str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    apart: bool,
+    #[serde(skip_serializing_if = "Shortlist::is_empty")]
+    also_at: Shortlist<Untrusted>,
 }
 
 impl<'a> WireFinding<'a> {
-    fn of(finding: &'a Finding) -> Self {
+    fn of(fold: &Fold<'a>, limit: usize) -> Self {
+        let (finding, message) = (fold.first, fold.message());
         let place = &finding.location;
         let is_withheld = finding.decoded.is_some();
         // A message ends with the words that it quotes.
-        let quoted = finding.message.split_once(": “").filter(|_| is_withheld);
+        let quoted = message.split_once(": “").filter(|_| is_withheld);
         let excerpt = place.excerpt.as_ref().filter(|_| !is_withheld);
         let evidence = excerpt.and_then(|excerpt| excerpt.text.get(excerpt.highlight.clone()));
         let known = Mark::ALL.iter().filter_map(|mark| mark.signal());
@@ -90,11 +104,13 @@ impl<'a> WireFinding<'a> {
             verdict: finding.verdict().as_str(),
             severity: finding.severity.as_str(),
             confidence: finding.confidence.as_str(),
-            message: text(quoted.map_or(&finding.message, |(act, _)| act)),
+            message: text(quoted.map_or(&message, |(act, _)| act)),
             file: path(&file_name(&place.file, place.member.as_deref())),
             line: place.line,
             evidence: evidence.filter(|evidence| !evidence.is_empty()).map(text),
             decoded_text_withheld: is_withheld,
+            apart: finding.is_apart(),
+            also_at: Shortlist::of(other_places(fold), limit.min(PLACES_SHOWN), |at| path(&at)),
             signals: known
                 .filter(|signal| finding.signals.iter().any(|own| own == signal))
                 .collect(),

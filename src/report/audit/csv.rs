@@ -64,7 +64,7 @@ pub fn write(out: &mut dyn Write, overview: &Overview) -> io::Result<()> {
                 or_blank(changes.get(&skill.path)),
                 or_blank(decision.map(|made| made.ruling)),
                 or_blank(decision.map(|made| &made.reason)),
-                skill.findings.len().to_string(),
+                skill.folds().len().to_string(),
                 Vec::from_iter(rules).join(" "),
                 or_blank(finding.map(|f| f.severity)),
                 or_blank(finding.map(|f| f.confidence)),

@@ -1,12 +1,14 @@
 //! One skill as the page reads it. `dashboard/src/data.js` has the same shapes.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use serde::Serialize;
 
 use super::Listing;
 use crate::model::{
-    CapabilityKind, Confidence, Finding, Location, Severity, Skill, Stance, Verdict, file_name,
+    CapabilityKind, Confidence, Finding, Fold, Location, Severity, Skill, Stance, Verdict,
+    file_name,
 };
 use crate::report::escape::Source;
 use crate::report::words::{self, llm};
@@ -72,6 +74,8 @@ pub struct Detail<'a> {
     digest: &'a str,
     files: usize,
     alignment: &'a str,
+    /// Kind, target and place.
+    undeclared: Vec<(&'a str, &'a str, String)>,
     version: Option<&'a str>,
     /// The reason for the operator's decision.
     reason: Option<&'a str>,
@@ -88,16 +92,14 @@ pub struct Detail<'a> {
 
 impl<'a> Detail<'a> {
     pub fn of(skill: &'a Skill, listing: &Listing<'a>) -> Self {
-        let counted = skill
-            .findings
-            .iter()
-            .map(|one| WireFinding::of(one, skill, None));
-        let set_aside = skill.ledger.set_aside.iter().map(|one| {
-            let excuse = match &one.ruling.suppression {
+        let counted = skill.folds().into_iter();
+        let counted = counted.map(|fold| WireFinding::of(&fold, skill, None));
+        let set_aside = Fold::all(&skill.ledger.set_aside).into_iter().map(|fold| {
+            let excuse = match &fold.first.ruling.suppression {
                 Some(suppression) => format!("suppressed: {}", suppression.reason),
                 None => "it was there before this change".to_owned(),
             };
-            WireFinding::of(one, skill, Some(excuse))
+            WireFinding::of(&fold, skill, Some(excuse))
         });
         let capabilities = skill.capabilities.iter().map(|one| {
             let place = format!(
@@ -113,12 +115,17 @@ impl<'a> Detail<'a> {
                 place,
             )
         });
+        let undeclared = skill.undeclared.iter().map(|act| {
+            let file = inside(skill, &act.file, act.member.as_deref());
+            (&*act.kind, &*act.target, format!("{file}:{}", act.line))
+        });
         let gaps = skill.gaps.iter();
         Self {
             kind: skill.kind.as_str(),
             digest: &skill.digest,
             files: skill.files,
             alignment: skill.alignment.as_str(),
+            undeclared: undeclared.collect(),
             version: listing.version,
             reason: listing.decision.map(|(_, reason)| reason),
             inner: skill.verdict_from.as_deref(),
@@ -138,7 +145,7 @@ struct WireFinding<'a> {
     severity: Severity,
     confidence: Confidence,
     stance: Stance,
-    message: &'a str,
+    message: Cow<'a, str>,
     signals: &'a [String],
     decoded: Option<Vec<&'a str>>,
     /// What a language model said of it.
@@ -147,29 +154,34 @@ struct WireFinding<'a> {
     excuse: Option<String>,
     /// The source first, and the finding's own place last.
     flow: Vec<Stop<'a>>,
+    /// The same for each of its other places.
+    repeats: Vec<Vec<Stop<'a>>>,
+    apart: bool,
 }
 
 impl<'a> WireFinding<'a> {
-    fn of(finding: &'a Finding, skill: &Skill, excuse: Option<String>) -> Self {
-        let steps = finding
-            .steps
-            .iter()
-            .map(|step| (&step.message, &step.location));
-        let stops = steps.chain([(&finding.message, &finding.location)]);
+    fn of(fold: &Fold<'a>, skill: &Skill, excuse: Option<String>) -> Self {
+        let finding = fold.first;
+        let flow = |finding: &'a Finding| {
+            let steps = finding.steps.iter();
+            let steps = steps.map(|step| (&step.message, &step.location));
+            let stops = steps.chain([(&finding.message, &finding.location)]);
+            Vec::from_iter(stops.map(|(message, at)| Stop::of(message, at, skill)))
+        };
         Self {
             rule: &finding.rule,
             verdict: finding.verdict(),
             severity: finding.severity,
             confidence: finding.confidence,
             stance: finding.stance,
-            message: &finding.message,
+            message: fold.message(),
             signals: &finding.signals,
             opinion: llm::remark(finding),
             decoded: finding.decoded.as_ref().map(|text| text.lines().collect()),
             excuse,
-            flow: stops
-                .map(|(message, at)| Stop::of(message, at, skill))
-                .collect(),
+            flow: flow(finding),
+            repeats: fold.repeats.iter().copied().map(flow).collect(),
+            apart: finding.is_apart(),
         }
     }
 }

@@ -10,6 +10,7 @@ mod installed;
 pub(super) mod llm;
 pub(super) mod source;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
@@ -18,7 +19,7 @@ use serde_json::Value;
 
 use super::escape::write_json;
 use super::{RuleIndex, Summary, VERSION};
-use crate::model::{Capability, Finding, Gap, Location, Report, Skill, Verdict};
+use crate::model::{Capability, Finding, Fold, Gap, Location, Report, Skill, Undeclared, Verdict};
 use crate::rules::About;
 use gate::{WireChange, WireComparison, WirePolicy, WireSuppression, WireTrust};
 use llm::{WireOpinion, WireReading, WireUse};
@@ -163,7 +164,11 @@ pub(super) struct WireSkill<'a> {
     digest: &'a str,
     files: usize,
     alignment: &'a str,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    undeclared: Vec<WireUndeclared<'a>>,
     capabilities: Vec<WireCapability<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    mentioned: Vec<WireCapability<'a>>,
     findings: Vec<WireFinding<'a>>,
     repeats_omitted: usize,
     gaps: Vec<WireGap<'a>>,
@@ -182,10 +187,10 @@ impl<'a> From<&'a Skill> for WireSkill<'a> {
             digest: skill.digest_for(gap),
             ..gap.into()
         };
-        let finding = |finding: &'a Finding| WireFinding {
-            file_digest: skill.digest_of(skill.entry_at(&finding.location)),
-            ..finding.into()
-        };
+        let folds = skill
+            .folds()
+            .into_iter()
+            .chain(Fold::all(&skill.ledger.set_aside));
         Self {
             path: &skill.path,
             name: &skill.name,
@@ -196,8 +201,10 @@ impl<'a> From<&'a Skill> for WireSkill<'a> {
             digest: &skill.digest,
             files: skill.files,
             alignment: skill.alignment.as_str(),
+            undeclared: skill.undeclared.iter().map(Into::into).collect(),
             capabilities: skill.capabilities.iter().map(Into::into).collect(),
-            findings: all_findings(skill).map(finding).collect(),
+            mentioned: skill.ledger.mentioned.iter().map(Into::into).collect(),
+            findings: folds.map(|fold| WireFinding::of(&fold, skill)).collect(),
             repeats_omitted: skill.repeats_omitted,
             gaps: skill.gaps.iter().map(gap).collect(),
             excused_gaps: skill.ledger.excused_gaps.iter().map(gap).collect(),
@@ -235,13 +242,75 @@ impl<'a> From<&'a Capability> for WireCapability<'a> {
 }
 
 #[derive(Serialize)]
+struct WireUndeclared<'a> {
+    kind: &'a str,
+    target: &'a str,
+    file: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    member: Option<&'a str>,
+    line: usize,
+}
+
+impl<'a> From<&'a Undeclared> for WireUndeclared<'a> {
+    fn from(act: &'a Undeclared) -> Self {
+        Self {
+            kind: &act.kind,
+            target: &act.target,
+            file: &act.file,
+            member: act.member.as_deref(),
+            line: act.line,
+        }
+    }
+}
+
+#[derive(Serialize)]
 struct WireFinding<'a> {
     rule: &'a str,
     category: &'a str,
     severity: &'a str,
     confidence: &'a str,
     verdict: &'a str,
-    message: &'a str,
+    #[serde(flatten)]
+    first: WireOccurrence<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    change: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suppressed: Option<WireSuppression<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    llm: Option<WireOpinion<'a>>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    apart: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    also_at: Vec<WireOccurrence<'a>>,
+}
+
+impl<'a> WireFinding<'a> {
+    fn of(fold: &Fold<'a>, skill: &'a Skill) -> Self {
+        let finding = fold.first;
+        let repeats = fold.repeats.iter();
+        Self {
+            rule: &finding.rule,
+            category: finding.category.as_str(),
+            severity: finding.severity.as_str(),
+            confidence: finding.confidence.as_str(),
+            verdict: finding.verdict().as_str(),
+            first: WireOccurrence {
+                message: fold.message(),
+                ..WireOccurrence::of(finding, skill)
+            },
+            change: finding.ruling.novelty.map(|novelty| novelty.as_str()),
+            suppressed: finding.ruling.suppression.as_ref().map(Into::into),
+            llm: WireOpinion::of(finding),
+            apart: finding.is_apart(),
+            also_at: repeats.map(|one| WireOccurrence::of(one, skill)).collect(),
+        }
+    }
+}
+
+/// What each place of a finding has for itself.
+#[derive(Serialize)]
+struct WireOccurrence<'a> {
+    message: Cow<'a, str>,
     #[serde(flatten)]
     location: WireLocation<'a>,
     steps: Vec<WireStep<'a>>,
@@ -253,36 +322,25 @@ struct WireFinding<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     file_digest: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    change: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    suppressed: Option<WireSuppression<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    llm: Option<WireOpinion<'a>>,
+    target: Option<&'a str>,
 }
 
-impl<'a> From<&'a Finding> for WireFinding<'a> {
-    fn from(finding: &'a Finding) -> Self {
+impl<'a> WireOccurrence<'a> {
+    fn of(finding: &'a Finding, skill: &'a Skill) -> Self {
         let steps = finding.steps.iter().map(|step| WireStep {
             message: &step.message,
             location: (&step.location).into(),
         });
         Self {
-            rule: &finding.rule,
-            category: finding.category.as_str(),
-            severity: finding.severity.as_str(),
-            confidence: finding.confidence.as_str(),
-            verdict: finding.verdict().as_str(),
-            message: &finding.message,
+            message: finding.message.as_str().into(),
             location: (&finding.location).into(),
             steps: steps.collect(),
             stance: finding.stance.as_str(),
             signals: &finding.signals,
             decoded: finding.decoded.as_deref(),
             fingerprint: &finding.fingerprint,
-            file_digest: None,
-            change: finding.ruling.novelty.map(|novelty| novelty.as_str()),
-            suppressed: finding.ruling.suppression.as_ref().map(Into::into),
-            llm: WireOpinion::of(finding),
+            file_digest: skill.digest_of(skill.entry_at(&finding.location)),
+            target: finding.identity.share.as_ref().map(|share| &*share.name),
         }
     }
 }

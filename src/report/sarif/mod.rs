@@ -35,10 +35,10 @@ pub fn write(out: &mut dyn Write, report: &Report, rules: &RuleIndex) -> io::Res
 fn log(report: &Report, rules: &RuleIndex, max_results: usize) -> Sarif {
     let findings = worst_first(report);
     let (kept, left_out) = findings.split_at(findings.len().min(max_results));
-    let fired = rules.behind(kept.iter().map(|&(_, finding)| finding));
-    let results = kept.iter().map(|&(skill, finding)| {
-        let rule_index = fired.binary_search_by(|about| about.id.cmp(&finding.rule));
-        result::of(skill, finding, rule_index.ok())
+    let fired = rules.behind(kept.iter().map(|(_, fold)| fold.first));
+    let results = kept.iter().map(|(skill, fold)| {
+        let rule_index = fired.binary_search_by(|about| about.id.cmp(&fold.first.rule));
+        result::of(skill, fold, rule_index.ok())
     });
     let descriptors: Vec<_> = fired.iter().map(|about| rule::descriptor(about)).collect();
     let driver = ToolComponent::builder()
@@ -49,7 +49,10 @@ fn log(report: &Report, rules: &RuleIndex, max_results: usize) -> Sarif {
         .build();
 
     let mut notifications = notifications(report);
-    let left_out: Vec<_> = left_out.iter().map(|(_, f)| f.verdict()).collect();
+    let left_out: Vec<_> = left_out
+        .iter()
+        .map(|(_, fold)| fold.first.verdict())
+        .collect();
     notifications.extend(overflow(&left_out, max_results));
     // An incomplete scan still succeeded: its results stand, and the notifications say the rest.
     let invocation = Invocation::builder()

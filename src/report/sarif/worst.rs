@@ -3,20 +3,20 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::mem::take;
 
 use super::{MAX_RESULTS, log, notification, overflow, set_aside_note};
 use crate::model::{Confidence, Finding, Ledger, Report, Severity, Skill, Verdict};
 use crate::report::RuleIndex;
 use crate::report::escape::write_json;
+use crate::report::words::marks;
 
 type Strength = (Verdict, Severity, Confidence);
 
 pub struct Worst {
     /// Its skills have lost all but their paths and gaps.
     report: Report,
-    /// Worst first, and then by the skill's index and the finding's.
-    kept: BTreeMap<(Reverse<Strength>, usize, usize), Finding>,
+    /// Worst first, and then by the skill's index and the fold's.
+    kept: BTreeMap<(Reverse<Strength>, usize, usize), Vec<Finding>>,
     left_out: Vec<Verdict>,
     set_aside: usize,
 }
@@ -36,15 +36,20 @@ impl Worst {
             self.set_aside += skill.ledger.set_aside.len();
             return;
         }
-        for (index, finding) in take(&mut skill.findings).into_iter().enumerate() {
-            let place = (Reverse(finding.strength()), self.report.skills.len(), index);
-            self.kept.insert(place, finding);
+        for (index, fold) in marks(&skill).into_iter().enumerate() {
+            let place = (
+                Reverse(fold.first.strength()),
+                self.report.skills.len(),
+                index,
+            );
+            self.kept.insert(place, fold.each().cloned().collect());
             if self.kept.len() > MAX_RESULTS {
                 let mildest = self.kept.pop_last();
                 self.left_out
-                    .extend(mildest.map(|(_, finding)| finding.verdict()));
+                    .extend(mildest.map(|((Reverse((verdict, ..)), ..), _)| verdict));
             }
         }
+        skill.findings = Vec::new();
         self.set_aside += skill.ledger.set_aside.len();
         (skill.capabilities, skill.ledger) = (Vec::new(), Ledger::default());
         self.report.skills.push(skill);
@@ -56,8 +61,8 @@ impl Worst {
         rules: &RuleIndex,
         remarks: &[String],
     ) -> io::Result<()> {
-        for ((_, skill, _), finding) in self.kept {
-            self.report.skills[skill].findings.push(finding);
+        for ((_, skill, _), findings) in self.kept {
+            self.report.skills[skill].findings.extend(findings);
         }
         let mut log = log(&self.report, rules, MAX_RESULTS);
         self.left_out.sort_by_key(|verdict| Reverse(*verdict));

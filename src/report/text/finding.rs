@@ -1,11 +1,10 @@
 //! One finding: its title, its evidence, and the remarks below.
 
-use std::collections::HashSet;
 use std::io::{self, Write};
 
 use super::Options;
 use super::evidence::Evidence;
-use crate::model::{Finding, Verdict, file_name};
+use crate::model::{Fold, Verdict};
 use crate::report::escape::visible;
 use crate::report::layout::write_wrapped;
 use crate::report::words::{self, llm};
@@ -18,12 +17,11 @@ const QUOTE_LENGTH: usize = 600;
 /// Explains the rule when `about` is given.
 pub fn write(
     out: &mut dyn Write,
-    finding: &Finding,
-    repeats: &[&Finding],
+    fold: &Fold,
     about: Option<&About>,
     options: Options,
 ) -> io::Result<()> {
-    let palette = options.palette;
+    let (finding, palette) = (fold.first, options.palette);
     let verdict = finding.verdict();
     let level = match verdict {
         Verdict::Pass => "note",
@@ -33,7 +31,7 @@ pub fn write(
         out,
         "{}{}",
         palette.verdict(verdict, format!("{level}[{}]", visible(&finding.rule))),
-        palette.strong(format!(": {}", visible(&finding.message))),
+        palette.strong(format!(": {}", visible(&fold.message()))),
     )?;
 
     let evidence = Evidence::draw(finding, palette);
@@ -54,7 +52,7 @@ pub fn write(
     if words::is_worse(finding) {
         remark("change", words::WORSE)?;
     }
-    let places = other_places(finding, repeats);
+    let places = words::other_places(fold);
     if !places.is_empty() {
         remark("also at", &shortlist(&places, options.limit(REPEATS_SHOWN)))?;
     }
@@ -74,15 +72,4 @@ pub fn write(
         remark("remedy", &unfold(&about.remedy))?;
     }
     Ok(())
-}
-
-/// Each line that `repeats` add, once.
-fn other_places(first: &Finding, repeats: &[&Finding]) -> Vec<String> {
-    let place = |finding: &Finding| {
-        let at = &finding.location;
-        format!("{}:{}", file_name(&at.file, at.member.as_deref()), at.line)
-    };
-    let mut seen = HashSet::from([place(first)]);
-    let places = repeats.iter().map(|repeat| place(repeat));
-    places.filter(|place| seen.insert(place.clone())).collect()
 }

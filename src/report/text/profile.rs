@@ -14,11 +14,16 @@ const INDENT: usize = 4;
 const KIND_WIDTH: usize = "dependency  ".len();
 
 /// Expects `capabilities` sorted, as they are in a report.
-pub fn write(out: &mut dyn Write, capabilities: &[Capability], options: Options) -> io::Result<()> {
+pub fn write(
+    out: &mut dyn Write,
+    label: &str,
+    capabilities: &[Capability],
+    options: Options,
+) -> io::Result<()> {
     if capabilities.is_empty() {
         return Ok(());
     }
-    writeln!(out, "  {}", options.palette.strong("capabilities:"))?;
+    writeln!(out, "  {}", options.palette.strong(format!("{label}:")))?;
     if options.verbose {
         write_each(out, capabilities, options)
     } else {

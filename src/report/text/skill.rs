@@ -1,16 +1,16 @@
 //! One skill: its heading, its findings with repeats gathered, and what else is known of it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use super::{Options, change, finding, llm, profile, write_gap};
 use crate::model::{Alignment, Finding, PackageKind, Skill, Verdict};
 use crate::report::escape::visible;
-use crate::report::summary::notes_in;
 use crate::report::{Palette, RuleIndex, words};
 use crate::support::text::count;
 
 const GAPS_SHOWN: usize = 10;
+const UNDECLARED_SHOWN: usize = 5;
 
 pub fn write_heading(
     out: &mut dyn Write,
@@ -37,8 +37,7 @@ pub fn write_heading(
 }
 
 fn remarks(skill: &Skill) -> Vec<String> {
-    let notes = notes_in(skill);
-    let findings = skill.findings.len() - notes;
+    let (findings, notes) = skill.tally();
     let is_renamed = skill.path.rsplit(['/', '!']).next() != Some(&skill.name);
     let remarks = [
         skill
@@ -75,11 +74,23 @@ pub fn details(skill: &Skill, rules: &RuleIndex, options: Options) -> io::Result
     }
 
     let mut explained = HashSet::new();
-    for (first, repeats) in gather_repeats(skill, options) {
-        let about = rules.get(&first.rule);
+    let mut folds = skill.folds();
+    folds.retain(|fold| fold.first.is_notable() || options.verbose);
+    folds.sort_by_key(|fold| fold.first.is_apart());
+    let first_apart = folds.partition_point(|fold| !fold.first.is_apart());
+    for (index, fold) in folds.iter().enumerate() {
+        if index == first_apart {
+            let heading = options.palette.strong(format!("{}:", words::APART_HEADING));
+            writeln!(
+                out,
+                "\n{heading}\n{}",
+                options.palette.faint(words::APART_MEANING)
+            )?;
+        }
+        let about = rules.get(&fold.first.rule);
         let about = about.filter(|about| explained.insert(&about.id));
         writeln!(out)?;
-        finding::write(&mut out, first, &repeats, about, options)?;
+        finding::write(&mut out, fold, about, options)?;
     }
 
     let mut facts = Vec::new();
@@ -87,9 +98,15 @@ pub fn details(skill: &Skill, rules: &RuleIndex, options: Options) -> io::Result
         change::write_diff(&mut facts, change, options)?;
     }
     if skill.ledger.change.is_none() || options.verbose {
-        profile::write(&mut facts, &skill.capabilities, options)?;
+        profile::write(&mut facts, "capabilities", &skill.capabilities, options)?;
     }
     if options.verbose {
+        profile::write(
+            &mut facts,
+            "only mentioned",
+            &skill.ledger.mentioned,
+            options,
+        )?;
         change::write_set_aside(&mut facts, skill, options)?;
     }
     llm::write(&mut facts, skill, options)?;
@@ -101,31 +118,22 @@ pub fn details(skill: &Skill, rules: &RuleIndex, options: Options) -> io::Result
     Ok(out)
 }
 
-/// The findings to show, each with the later ones that say the same.
-fn gather_repeats(skill: &Skill, options: Options) -> Vec<(&Finding, Vec<&Finding>)> {
-    let mut gathered: Vec<(&Finding, Vec<&Finding>)> = Vec::new();
-    let mut positions = HashMap::new();
-    for finding in &skill.findings {
-        if !finding.is_notable() && !options.verbose {
-            continue;
-        }
-        // A second hidden text is news, even under the same message.
-        let remark = crate::report::words::llm::remark(finding);
-        let statement = (&finding.rule, &finding.message, &finding.decoded, remark);
-        let position = *positions.entry(statement).or_insert(gathered.len());
-        match gathered.get_mut(position) {
-            Some((_, repeats)) => repeats.push(finding),
-            None => gathered.push((finding, Vec::new())),
-        }
-    }
-    gathered
-}
-
 fn write_caveats(out: &mut dyn Write, skill: &Skill, options: Options) -> io::Result<()> {
     let palette = options.palette;
     if let Some(meaning) = mismatch(skill.alignment) {
         let label = palette.strong("alignment:");
         writeln!(out, "  {label} {} ({meaning})", skill.alignment)?;
+    }
+    let shown = skill.undeclared.len().min(options.limit(UNDECLARED_SHOWN));
+    for act in &skill.undeclared[..shown] {
+        writeln!(
+            out,
+            "    not declared: {}",
+            visible(&words::undeclared(act))
+        )?;
+    }
+    if shown < skill.undeclared.len() {
+        writeln!(out, "    and {} more", skill.undeclared.len() - shown)?;
     }
     if skill.ledger.trust.provenance.is_some() {
         writeln!(

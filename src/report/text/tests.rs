@@ -124,7 +124,7 @@ fn repeats_are_gathered_and_a_rule_is_explained_once() {
     let mut findings: Vec<_> = (1..=9).map(|line| upload("sends a key", line)).collect();
     findings.insert(1, upload("sends a token", 20));
     assert_snapshot!(render_findings(findings), @r"
-    BLOCK  s (10 findings)
+    BLOCK  s (2 findings)
 
     block[exfiltration/credential-upload]: sends a key
      --> s/a.sh:1:1

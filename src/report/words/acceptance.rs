@@ -9,9 +9,10 @@ pub const ADVICE: &str =
 pub fn entries(report: &Report, verbose: bool) -> Vec<&str> {
     let is_maintainer =
         verbose || report.policy != PolicyUse::default() || report.comparison.is_some();
-    let findings = super::worst_first(report).into_iter();
+    let folds = super::worst_first(report);
+    let findings = folds.iter().flat_map(|(_, fold)| fold.each());
     findings
-        .filter(|(_, finding)| is_maintainer || finding.verdict() < Verdict::Block)
-        .filter_map(|(_, finding)| finding.ruling.entry.as_deref())
+        .filter(|finding| is_maintainer || finding.verdict() < Verdict::Block)
+        .filter_map(|finding| finding.ruling.entry.as_deref())
         .collect()
 }

@@ -11,5 +11,8 @@ pub mod llm;
 pub mod source;
 
 pub use change::{Shift, existing_in, rank, remark, shifts, suppressed_in, tallies};
-pub use finding::{WORSE, gap_statement, gaps, is_worse, line_in_file, statement, worst_first};
+pub use finding::{
+    APART, APART_HEADING, APART_MEANING, WORSE, also_at, gap_statement, gaps, is_worse,
+    line_in_file, marks, other_places, place, statement, undeclared, worst_first,
+};
 pub use footing::{footing, gates_not_run, trust_statement};

@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Sides, place, place_of};
-use crate::model::{ChangeKind, Comparison, MAX_COMPARED_REPEATS, Report, Skill, Verdict};
-use crate::package::{Changes, DiscoverError, discover_at, discover_in_working_tree};
+use super::{Place, Sides, place, place_of};
+use crate::model::{
+    ChangeKind, Comparison, Finding, MAX_COMPARED_REPEATS, PackageKind, Report, Skill, Verdict,
+};
+use crate::package::{Changes, DiscoverError, Site, discover_at, discover_in_working_tree};
 use crate::policy;
 use crate::scan::{Cause, Error, Progress, Scanner, Unwatched};
 use crate::source::git::{Checkout, GitError, Repository, Revision, Snapshot};
@@ -120,14 +122,20 @@ impl Scanner {
 
         now.prepare_comparison(Some(Arc::new(checkout.clone())));
         before.prepare_comparison(Some(Arc::new(Snapshot::whole(base))));
+        let hosts = plugins_around(&now.sites, &affected);
         let sites = now.sites.iter().enumerate();
-        let candidates = sites
-            .filter(|(index, site)| callers.contains(index) || affected.contains(&place(site)));
+        let candidates = sites.filter(|(index, site)| {
+            let place = place(site);
+            callers.contains(index) || affected.contains(&place) || hosts.contains(&place)
+        });
         let candidates: Vec<_> = candidates.map(|(_, site)| site).collect();
         progress.found(candidates.len());
         let mut new = self.judge_each(&candidates, MAX_COMPARED_REPEATS, progress)?;
         new.retain(|skill| {
-            if changes.may_reach(skill) {
+            let is_in_full = |found: &Finding| found.is_notable() && !found.is_apart();
+            if changes.may_reach(skill)
+                || hosts.contains(&place_of(skill)) && skill.findings.iter().any(is_in_full)
+            {
                 affected.insert(place_of(skill));
             }
             affected.contains(&place_of(skill))
@@ -157,6 +165,14 @@ impl Scanner {
         (report.skills).retain(|skill| has_news(skill) || !changes.only_convert(skill));
         Ok(report)
     }
+}
+
+/// A change to a package may make it reach more of the plugin around it.
+fn plugins_around(sites: &[Site], affected: &BTreeSet<Place>) -> BTreeSet<Place> {
+    let inner = sites.iter().filter(|site| affected.contains(&place(site)));
+    let around = inner.flat_map(|site| std::iter::successors(site.parent, |at| sites[*at].parent));
+    let plugins = around.filter(|at| sites[*at].kind == PackageKind::Plugin);
+    plugins.map(|at| place(&sites[at])).collect()
 }
 
 fn has_news(skill: &Skill) -> bool {

@@ -12,7 +12,7 @@ use super::consult::{self, Before};
 use super::{Progress, Scanner, judge};
 use crate::catalog::secrets::redact_path;
 use crate::llm::Stage;
-use crate::model::{Comparison, Notice, NoticeKind, PackageKind, Report, Skill, Verdict};
+use crate::model::{Comparison, Finding, Notice, NoticeKind, PackageKind, Report, Skill, Verdict};
 use crate::package::{Discovery, Link, Listing, Site};
 use crate::policy::{Usage, additions, compare, pairing, uses};
 use crate::source::portable;
@@ -36,11 +36,13 @@ fn counterpart(location: &Path, [before, now]: [&Path; 2]) -> PathBuf {
 }
 
 /// A project's loose settings and a package can share a folder across a change.
-fn place(site: &Site) -> (PathBuf, bool) {
+type Place = (PathBuf, bool);
+
+fn place(site: &Site) -> Place {
     (site.location(), site.kind == PackageKind::Project)
 }
 
-fn place_of(skill: &Skill) -> (PathBuf, bool) {
+fn place_of(skill: &Skill) -> Place {
     (
         skill.ledger.location.clone(),
         skill.kind == PackageKind::Project,
@@ -159,7 +161,9 @@ impl Scanner {
                 is_moved = counterpart != skill.ledger.location;
                 let is_same = skill.whole_digest().is_some() && skill.digest == earlier.digest;
                 is_untouched = is_same && !is_moved && links.is_empty();
-                if is_untouched && listings.is_empty() {
+                // A package inside it may have come to reach what lay apart.
+                let had_apart = earlier.findings.iter().any(Finding::is_apart);
+                if is_untouched && listings.is_empty() && !had_apart {
                     continue;
                 }
                 // Policy goes by path, and must see the old version where it would stand now.

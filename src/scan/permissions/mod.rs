@@ -5,10 +5,10 @@ mod command;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use rustc_hash::FxHashMap;
 
 use super::evidence::Evidence;
+use super::profile::programs::labelled_blocks;
 use crate::catalog::surfaces::SURFACES;
 use crate::model::{
     Action, Behaviour, Capability, CapabilityKind, Class, FileId, Grant, Mark, Skill, Span, Stance,
@@ -202,18 +202,6 @@ impl<'a> Typed<'a> {
             _ => None,
         }
     }
-}
-
-fn labelled_blocks(text: &str) -> Vec<(Range<usize>, String)> {
-    let fence = |(event, range)| match event {
-        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
-            let label = info.split([' ', ',', '{', ':']).next()?;
-            Some((range, label.to_ascii_lowercase()))
-        }
-        _ => None,
-    };
-    let events = Parser::new(text).into_offset_iter();
-    events.filter_map(fence).collect()
 }
 
 /// Whether a host or a path can stand in a rule without widening it or ending it.

@@ -10,16 +10,13 @@ use super::destinations::{Basis, supposed};
 use super::overrides::recipient;
 use crate::catalog::changes::CHANGES;
 use crate::catalog::clients::urls;
-use crate::catalog::hosts::Address;
-use crate::catalog::{keys, name_parts};
+use crate::catalog::keys;
 use crate::model::{Class, Described, Flow, Span, Subject, Target};
 use crate::package::{File, FileKind};
+use crate::scan::profile::endpoints::is_endpoint;
 
 /// How far from an address a secret is named with it.
 const NEAR_BYTES: usize = 200;
-/// How far before an address the words stand that say what it is.
-const LEAD_BYTES: usize = 80;
-const LEAD_WORDS: usize = 4;
 
 static WORD: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)[A-Za-z][\w-]{5,80}").expect("the pattern is valid"));
@@ -39,25 +36,6 @@ fn secrets(text: &str) -> Vec<(usize, Target)> {
     let words = WORD.find_iter(text);
     let named = words.filter_map(|word| Some((word.start(), secret(word.as_str())?)));
     named.collect()
-}
-
-/// Whether the address after `before` is presented as the place for requests. A link is for reading.
-fn is_endpoint(before: &str, address: &Address) -> bool {
-    let lead = &before[before.floor_char_boundary(before.len().saturating_sub(LEAD_BYTES))..];
-    if lead.ends_with("](") {
-        return false;
-    }
-    // An address that stands alone goes by the heading or label above it.
-    let mut lines = lead.rsplit('\n');
-    let line = lines.find(|line| !line.starts_with("```") && line.contains(char::is_alphanumeric));
-    let line = line.unwrap_or_default();
-    let words = name_parts(line);
-    let mut last = words.iter().rev().take(LEAD_WORDS);
-    CHANGES.endpoint_hosts.matches(&address.host)
-        || last.any(|word| CHANGES.endpoint_words.matches(word))
-        || line
-            .split(|c: char| !c.is_alphanumeric())
-            .any(|word| CHANGES.methods.has(word))
 }
 
 impl Watch<'_> {

@@ -100,6 +100,8 @@ impl Watch<'_> {
         };
         let flows = behaviour.flows.iter();
         let hit = Hit {
+            summary: None,
+            is_apart: false,
             about,
             behaviour,
             flows: flows.filter(|flow| destinations::is_secret(flow)).collect(),
