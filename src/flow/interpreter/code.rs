@@ -56,6 +56,14 @@ impl Interpreter<'_> {
                 self.state
                     .record(Action::Reveal, text, span, marks, vec![flow]);
             }
+            // The model takes such text as it takes the skill's own instructions.
+            self.within(
+                |frame| {
+                    frame.stance = Stance::Ordered;
+                    frame.marks = frame.marks.without(Mark::Injected | Mark::Unconditional);
+                },
+                |this| this.inspect(value, span, lang::orders),
+            );
         }
         if value.spelled().contains("<script") {
             self.inspect(value, span, lang::page);
