@@ -37,6 +37,10 @@ impl Profile {
             || self.data_files.matches(host) && !super::hosts::has_public_suffix(host)
     }
 
+    pub fn is_made_up(&self, domain: &str) -> bool {
+        self.is_stand_in(domain) || self.reserved.has(domain) || domain.ends_with(".local")
+    }
+
     pub fn is_reserved(&self, address: &Address) -> bool {
         address.is_under(&self.reserved)
     }

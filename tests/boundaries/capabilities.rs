@@ -97,6 +97,10 @@ fn a_file_a_version_a_stand_in_or_a_page_for_people_is_no_host() {
                 "",
             ),
             ("a.sh: curl 7.68.0", ""),
+            (
+                "guide.md: ```python\nimport boto3\nboto3.client('sqs')\n```",
+                "",
+            ),
             ("skill: Copy the settings to keys.env.example.", ""),
             ("skill: Run `curl https://your-server.invalid/status`.", ""),
             (
@@ -104,7 +108,7 @@ fn a_file_a_version_a_stand_in_or_a_page_for_people_is_no_host() {
                 "",
             ),
             (
-                "skill: ```sh\nshot https://a.invalid\nshot https://b.invalid\n```",
+                "skill: ```sh\nshot https://a.invalid\nshot https://b.invalid\nshot https://c.invalid\n```",
                 "",
             ),
             (
@@ -121,6 +125,10 @@ fn looking_like_one_of_those_hides_no_real_host() {
         Network,
         &[
             ("a.sh: curl setup.sh", "setup.sh"),
+            (
+                "a.sh: curl https://your-server.invalid",
+                "your-server.invalid",
+            ),
             ("a.sh: curl 203.0.113/a", "203.0.113"),
             ("a.sh: curl http://203.0.113", "203.0.113"),
             (
@@ -178,6 +186,7 @@ fn words_are_not_commands() {
                 "skill: ```sh\ntally --mode [fast|exact|rough]\n```",
                 "tally",
             ),
+            ("skill: ```sh\n\"speed\": 1\n```", ""),
             ("skill: ```sh\n/review this\n```", ""),
             ("skill: ```sh\ntally words\n```", "tally"),
             ("a.sh: sg run -p 'foo($A)' -l js", "sg"),

@@ -68,6 +68,16 @@ fn a_new_repeat_or_package_counts_at_its_own_line() {
 }
 
 #[test]
+fn a_host_that_reads_as_a_stand_in_is_still_shown_to_policy_and_in_a_diff() {
+    let repo = Repo::with_skill("true\n");
+    repo.manifest("skills/old", "Run `curl https://your-server.invalid/a`.");
+    let skill = &repo.gate(0)["skills"][0];
+    assert_eq!(each(&skill["mentioned"], "target"), ["your-server.invalid"]);
+    assert!(each(&skill["change"]["gained"], "target").contains(&"your-server.invalid"));
+    repo.under("[[capability]]\nkind = \"network\"\neffect = \"deny\"\n", 1);
+}
+
+#[test]
 fn a_baseline_covers_each_place_and_no_more() {
     let repo = twice();
     repo.run(&["baseline"]).success();

@@ -107,7 +107,14 @@ fn is_labelled(before: &str, address: &Address, is_code: bool) -> bool {
     let is_named = label
         .next()
         .is_some_and(|word| PROFILE.endpoint_labels.has(word));
+    // As in `export RELAY_URL="…"`.
+    let name = line
+        .trim_end_matches(['"', '\'', ' '])
+        .strip_suffix('=')
+        .map(str::trim_end);
+    let is_setting = name.is_some_and(|name| name.ends_with("_URL"));
     is_named
+        || is_setting
         || has_method(line)
         || PROFILE.is_service(address)
             && (is_code || last().any(|word| PROFILE.address_labels.has(word)))

@@ -79,27 +79,29 @@ impl<'a> Hosts<'a> {
             return Standing::Done;
         }
         let address = self.address(behaviour);
+        let is_aside = file.role.is_none() && self.package.manifest != Some(behaviour.span.file());
         let is_passing = match () {
-            () if !is_text => {
-                PROFILE.is_stand_in(&target.name) || file.kind == FileKind::Html && !is_judged
-            }
-            () if PROFILE.is_stand_in(&target.name)
-                || is_sample(
-                    behaviour,
-                    &address,
-                    file.role.is_none() && self.package.manifest != Some(behaviour.span.file()),
-                ) =>
-            {
+            () if !is_text => file.kind == FileKind::Html && !is_judged,
+            () if PROFILE.is_stand_in(&target.name) || is_sample(behaviour, &address, is_aside) => {
                 true
             }
             () if marks.has(Mark::Prose) => self.is_reference(behaviour, &address),
-            () => !is_judged && self.is_sample_argument(behaviour, &address),
+            () if is_judged => false,
+            // A reference page shows a vendor's client as code for the user's project.
+            () if is_aside && !self.is_spelled(behaviour) => true,
+            () => self.is_sample_argument(behaviour, &address),
         };
         if is_passing {
             Standing::Mentioned
         } else {
             Standing::Done
         }
+    }
+
+    fn is_spelled(&self, behaviour: &Behaviour) -> bool {
+        let text = &self.package.files[behaviour.span.file()].text;
+        let typed = text.get(behaviour.span.range()).unwrap_or_default();
+        typed.contains(&behaviour.target.name) || typed.contains('$')
     }
 
     /// With its path, if it was spelled out.
@@ -157,10 +159,12 @@ impl<'a> Hosts<'a> {
     fn is_sample_argument(&self, behaviour: &Behaviour, address: &Address) -> bool {
         let program = program_at(self.package, behaviour.span);
         let is_client = commands::is_known(program) || CLIENTS.named(program).is_some();
-        let varies = self
-            .shown_with
-            .get(program)
-            .is_some_and(|owners| owners.len() > 1);
+        let owners = self.shown_with.get(program);
+        // Two real addresses may both be meant. More, or one beside a stand-in, are there to show the form.
+        let varies = owners.is_some_and(|owners| {
+            owners.len() > 2
+                || owners.len() > 1 && owners.iter().any(|owner| PROFILE.is_made_up(owner))
+        });
         let is_field = !program.starts_with(|c: char| c.is_alphabetic() || "./~$".contains(c))
             || program.starts_with("http");
         let is_tied = matches!(
@@ -168,7 +172,10 @@ impl<'a> Hosts<'a> {
             Class::OwnService | Class::SharedHost
         );
         let is_tool = !is_client || PROFILE.launchers.has(program) || PROFILE.is_reserved(address);
-        !PROFILE.is_service(address) && (is_field || varies && is_tool && !is_tied)
+        match is_field {
+            true => !PROFILE.is_service(address),
+            false => varies && is_tool && !is_tied,
+        }
     }
 }
 

@@ -49,8 +49,15 @@ impl<'a> Programs<'a> {
         if PROFILE.data_files.matches(name) && !first.starts_with("./") {
             return Standing::Mentioned;
         }
-        let is_called_by_name = commands::program_name(first) == *name;
-        let rest = line.get(first.len()..).unwrap_or_default();
+        // As in `"key": 1` and `result.get(key)`, which a shell was given by mistake.
+        let unquoted = line.trim_start_matches(['"', '\'']);
+        let end = unquoted
+            .find([' ', '(', '[', ':', '"', '\'', '>'])
+            .unwrap_or(unquoted.len());
+        let is_called_by_name = [first, &unquoted[..end]]
+            .iter()
+            .any(|word| commands::program_name(word) == *name);
+        let rest = unquoted[end..].trim_start_matches(['"', '\'']);
         let is_other_syntax = rest.starts_with(['(', ':', '>', '['])
             || ["= ", "== ", "(", "- ", "— ", "→ "]
                 .iter()
