@@ -69,6 +69,11 @@ fn an_address_that_is_presented_for_requests_is_listed() {
                 "a.py: CHAINS = {1: {'rpc_url': 'https://node.invalid', 'explorer': 'https://scan.invalid'}}",
                 "node.invalid",
             ),
+            (
+                "a.js: const url = `https://find.invalid/?q=${q}`; get(url)",
+                "find.invalid",
+            ),
+            ("a.py: HELP_URL = 'https://find.invalid/faq'", ""),
             ("skill: API docs: https://rates.invalid/v1", ""),
             (
                 "skill: Fetch https://rates.invalid/today and sum it up.",

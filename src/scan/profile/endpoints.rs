@@ -38,11 +38,16 @@ pub fn of(package: &Package, analysis: &Analysis) -> Vec<(Target, Span)> {
             else {
                 continue;
             };
+            let is_aside = !is_code && package.manifest != Some(id);
+            let is_local = address.class() == Class::Local;
+            let before = &file.text[..at];
+            let is_own_setting =
+                !is_aside && !PROFILE.is_reserved(&address) && is_setting(before, is_code);
             if !(url.starts_with("http") || url.starts_with("ws"))
-                || !is_labelled(&file.text[..at], &address, is_code)
-                || address.class() == Class::Local
-                || PROFILE.is_reserved(&address)
-                    && (id != package.manifest.unwrap_or(id) || PROFILE.is_nameless(&address))
+                || is_other(before, is_code)
+                || !is_own_setting && !is_labelled(before, &address, is_code)
+                || is_local && !(is_code && address.is_this_machine())
+                || PROFILE.is_reserved(&address) && (is_aside || PROFILE.is_nameless(&address))
                 || PROFILE.is_stand_in(&address.host)
                 || PROFILE.is_page(&address)
             {
@@ -86,35 +91,36 @@ pub fn is_endpoint(before: &str, address: &Address) -> bool {
     })
 }
 
-/// Whether it is called that outright.
+/// Whether it stands in a remark, or is called an address of another kind.
+fn is_other(before: &str, is_code: bool) -> bool {
+    lead(before).is_none_or(|line| {
+        let is_value = before.ends_with(['"', '\'', '`', '=', '-']);
+        let is_remark = is_code && (line.trim_start().starts_with(['#', '*', '/']) || !is_value);
+        is_remark
+            || name_parts(line)
+                .iter()
+                .any(|word| PROFILE.other_addresses.matches(word))
+    })
+}
+
+/// As in `export RELAY_URL="…"`, and in a script `url = "…"`.
+fn is_setting(before: &str, is_code: bool) -> bool {
+    let assigned = before
+        .trim_end_matches(['"', '\'', '`', ' ', 'f'])
+        .strip_suffix('=');
+    let name = assigned.and_then(|text| text.trim_end().rsplit(char::is_whitespace).next());
+    name.is_some_and(|name| name.ends_with("_URL") || is_code && name == "url")
+}
+
+/// Whether it is called the place for requests outright.
 fn is_labelled(before: &str, address: &Address, is_code: bool) -> bool {
-    let Some(line) = lead(before) else {
-        return false;
-    };
+    let line = lead(before).unwrap_or_default();
     let words = name_parts(line);
-    let is_remark = is_code
-        && (line.trim_start().starts_with(['#', '*', '/'])
-            || !before.ends_with(['"', '\'', '`', '=', '-']));
-    if is_remark
-        || words
-            .iter()
-            .any(|word| PROFILE.other_addresses.matches(word))
-    {
-        return false;
-    }
     let last = || words.iter().rev().take(LEAD_WORDS - 1);
     let mut label = last().skip_while(|word| PROFILE.address_labels.has(word));
-    let is_named = label
+    label
         .next()
-        .is_some_and(|word| PROFILE.endpoint_labels.has(word));
-    // As in `export RELAY_URL="…"`.
-    let name = line
-        .trim_end_matches(['"', '\'', ' '])
-        .strip_suffix('=')
-        .map(str::trim_end);
-    let is_setting = name.is_some_and(|name| name.ends_with("_URL"));
-    is_named
-        || is_setting
+        .is_some_and(|word| PROFILE.endpoint_labels.has(word))
         || has_method(line)
         || PROFILE.is_service(address)
             && (is_code || last().any(|word| PROFILE.address_labels.has(word)))
