@@ -13,6 +13,8 @@ pub mod frames;
 pub mod grants;
 pub mod hosts;
 pub mod html;
+#[cfg(feature = "cli")]
+pub mod installers;
 pub mod keys;
 pub mod languages;
 mod names;

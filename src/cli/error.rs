@@ -28,6 +28,17 @@ pub enum Error {
     #[error(transparent)]
     Installed(#[from] crate::installed::InstalledError),
     #[error(transparent)]
+    Install(#[from] crate::install::InstallError),
+    #[error("cannot install {name}")]
+    NotInstalled {
+        name: String,
+        source: crate::install::InstallError,
+    },
+    #[error(
+        "`install` writes only what it has judged, so it takes neither --exclude nor --llm-dry-run"
+    )]
+    PartlyJudged,
+    #[error(transparent)]
     Server(#[from] crate::mcp::ServerError),
     #[error("cannot use {} as a root", path.display())]
     Root { path: PathBuf, source: io::Error },

@@ -13,8 +13,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use self::commands::{
-    audit, baseline, completions, decide, diff, explain, init, inspect, mcp, merge, osv,
-    permissions, report, rules, scan, schema, trust,
+    audit, baseline, completions, decide, diff, explain, init, inspect, install, mcp, merge, osv,
+    permissions, report, rules, scan, schema, trust, uninstall, verify,
 };
 use self::error::Error;
 use self::output::Color;
@@ -38,6 +38,13 @@ enum Command {
     Scan(scan::Arguments),
     /// Judge what one version of a skill changes from another
     Diff(diff::Arguments),
+    /// Scan a skill and install exactly what was scanned, or restore those in skillvet.lock
+    Install(install::Arguments),
+    /// Remove skills that `install` wrote
+    #[command(alias = "remove")]
+    Uninstall(uninstall::Arguments),
+    /// Check that the installed skills are those in the lock file
+    Verify(verify::Arguments),
     /// Propose the smallest grant that covers what a skill does
     Permissions(permissions::Arguments),
     /// Judge a whole marketplace, and keep the results in a database
@@ -83,6 +90,9 @@ pub fn run_command_line() -> ExitCode {
     let outcome = match command {
         Command::Scan(arguments) => scan::run(&arguments, color),
         Command::Diff(arguments) => diff::run(&arguments, color),
+        Command::Install(arguments) => install::run(&arguments, color),
+        Command::Uninstall(arguments) => uninstall::run(&arguments, color),
+        Command::Verify(arguments) => verify::run(&arguments, color),
         Command::Permissions(arguments) => permissions::run(&arguments, color),
         Command::Audit(arguments) => audit::run(&arguments, color),
         Command::Report(arguments) => report::run(arguments, color),

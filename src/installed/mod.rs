@@ -10,7 +10,7 @@ mod shadows;
 use std::io;
 use std::path::PathBuf;
 
-pub use approvals::Record;
+pub use approvals::{Receipts, Record};
 pub use inventory::Inventory;
 pub use load_paths::LoadPath;
 pub use shadows::shadows;

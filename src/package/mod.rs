@@ -21,6 +21,8 @@ mod paths;
 mod pattern;
 pub mod pointer;
 mod reader;
+#[cfg(feature = "cli")]
+mod replica;
 mod roles;
 mod root;
 mod site;
@@ -32,12 +34,12 @@ mod tests;
 pub use assemble::link_digest;
 pub use changes::Changes;
 pub use decode::forced_text as decode_text;
-#[cfg(feature = "cli")]
-pub use discover::discover_sources;
 pub use discover::{
     Discovery, Link, Listing, Scout, discover, discover_at, discover_in_working_tree,
     discover_installed, discover_scouted, holds_package, scout_archive,
 };
+#[cfg(feature = "cli")]
+pub use discover::{discover_reference, discover_sources};
 pub use error::DiscoverError;
 pub use file::{File, FileKind, Frontmatter, Language};
 pub use own::{HiddenWords, HostFolder, Wanted, masked_line};
@@ -45,6 +47,8 @@ pub use paths::{
     join as join_paths, join_in as join_paths_in, normalised, relative as relative_path,
 };
 pub use pattern::{PathPattern, composed, typed_path};
+#[cfg(feature = "cli")]
+pub use replica::{Hashes, Replica};
 pub use roles::has_role;
 pub use site::{Address, ArchiveAddress, Census, NestedFile, Opener, Site, glob_matches};
 

@@ -98,6 +98,12 @@ impl Scanner {
         Ok(report)
     }
 
+    /// Records the installed skills that `names` choose, and reports nothing.
+    pub(crate) fn approve(&self, inventory: &Inventory, names: &[String]) -> Result<(), Error> {
+        self.scan_installed(inventory, &[], Some(names), &super::Unwatched)
+            .map(drop)
+    }
+
     fn search(&self, load_paths: &[LoadPath]) -> Result<Discovery, Cause> {
         let roots: Vec<_> = load_paths
             .iter()

@@ -40,7 +40,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 #[cfg(feature = "cli")]
-pub(crate) use changes::Branch;
+pub(crate) use changes::{Branch, Candidate, Vetting};
 #[cfg(feature = "cli")]
 pub(crate) use examples::Suite;
 #[cfg(any(test, fuzzing))]

@@ -96,6 +96,13 @@ impl Slug {
         })
     }
 
+    pub fn at(&self, version: Option<&str>) -> Self {
+        Self {
+            version: version.map(str::to_owned),
+            ..self.clone()
+        }
+    }
+
     pub fn fetch(&self, fetching: Fetching) -> Result<Fetched, SourceError> {
         let wanted = match self.version.as_deref() {
             // A skill that lives on GitHub has no tags, and is served only if none is asked for.

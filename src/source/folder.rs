@@ -138,6 +138,12 @@ impl Tree for Folder {
         fs::symlink_metadata(self.top.join(path)).map_or(0, |metadata| metadata.len())
     }
 
+    #[cfg(unix)]
+    fn is_executable(&self, path: &Path) -> bool {
+        use std::os::unix::fs::MetadataExt;
+        fs::symlink_metadata(self.top.join(path)).is_ok_and(|file| file.mode() & 0o100 != 0)
+    }
+
     fn link_target(&self, path: &Path) -> io::Result<PathBuf> {
         fs::read_link(self.top.join(path))
     }

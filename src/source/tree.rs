@@ -25,6 +25,11 @@ pub trait Tree: Debug + Send + Sync {
     /// Zero when unknown: reading the entry then reports the cause.
     fn size(&self, path: &Path) -> u64;
 
+    /// Whether the file's mode lets it be run. It is asked only of a source that is copied.
+    fn is_executable(&self, _: &Path) -> bool {
+        false
+    }
+
     fn link_target(&self, path: &Path) -> io::Result<PathBuf>;
 
     /// The folder that the link at `path` leads to, as a tree of its own.

@@ -11,6 +11,7 @@ mod compressed;
 mod downloads;
 mod faults;
 mod git;
+mod install;
 mod marketplace;
 mod pack;
 mod server;

@@ -24,7 +24,7 @@ pub struct Judging {
 
     /// Leave out the paths that match; the report says so (repeatable)
     #[arg(long, value_name = "GLOB")]
-    exclude: Vec<String>,
+    pub exclude: Vec<String>,
 
     #[command(flatten)]
     rules: RuleFolders,

@@ -1,6 +1,7 @@
 //! The record of what the user has approved. It lives in the user's own folder, never in a
 //! project's, and it changes no verdict: it only gives the next run something to compare with.
 
+mod receipts;
 mod stored;
 
 use std::collections::BTreeSet;
@@ -14,6 +15,7 @@ use crate::model::{
 use crate::policy::compare;
 use crate::source::portable;
 use crate::support::own_files;
+pub use receipts::Receipts;
 use stored::{Ability, Entry, read, update};
 
 const FILE_NAME: &str = "approved.json";

@@ -1,6 +1,6 @@
 //! The file of approvals: its format, and reading and replacing it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::{fs, io};
 
@@ -14,11 +14,25 @@ use crate::support::own_files;
 const FORMAT: &str = "skillvet-approvals";
 const VERSION: u64 = 1;
 
-#[derive(Serialize, Deserialize)]
-struct Stored {
+#[derive(Default, Serialize, Deserialize)]
+pub struct Stored {
     format: String,
     version: u64,
-    packages: Vec<Entry>,
+    pub packages: Vec<Entry>,
+    /// By the real folder that `install` wrote.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub installs: BTreeMap<String, Receipt>,
+}
+
+/// What `install` did in one folder. Unlike a lock file, no clone can supply it.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Receipt {
+    /// The digest of each version that it wrote.
+    pub written: BTreeSet<String>,
+    /// Those whose `review` the user accepted.
+    pub accepted: BTreeSet<String>,
+    /// The sources that the user named for it.
+    pub sources: BTreeSet<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -77,6 +91,10 @@ impl Ability {
 }
 
 pub fn read(path: &Path) -> Result<Option<Vec<Entry>>, InstalledError> {
+    Ok(read_whole(path)?.map(|stored| stored.packages))
+}
+
+pub fn read_whole(path: &Path) -> Result<Option<Stored>, InstalledError> {
     let bytes = match fs::read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         other => other.map_err(|source| InstalledError::Unreadable {
@@ -101,26 +119,26 @@ pub fn read(path: &Path) -> Result<Option<Vec<Entry>>, InstalledError> {
             "is in format {version}, from a newer skillvet"
         ))),
         _ => match Stored::deserialize(root) {
-            Ok(stored) => Ok(Some(stored.packages)),
+            Ok(stored) => Ok(Some(stored)),
             Err(error) => Err(damaged(error.to_string())),
         },
     }
 }
 
-/// Reads the file again under a lock, so that runs in two projects do not undo each other.
 pub fn update(path: &Path, change: impl FnOnce(&mut Vec<Entry>)) -> Result<(), InstalledError> {
+    update_whole(path, |stored| change(&mut stored.packages))
+}
+
+/// Reads the file again under a lock, so that runs in two projects do not undo each other.
+pub fn update_whole(path: &Path, change: impl FnOnce(&mut Stored)) -> Result<(), InstalledError> {
     let unwritable = |source| InstalledError::Unwritable {
         path: path.to_owned(),
         source,
     };
     let _lock = own_files::lock(path).map_err(unwritable)?;
-    let mut packages = read(path)?.unwrap_or_default();
-    change(&mut packages);
-    let stored = Stored {
-        format: FORMAT.into(),
-        version: VERSION,
-        packages,
-    };
+    let mut stored = read_whole(path)?.unwrap_or_default();
+    change(&mut stored);
+    (stored.format, stored.version) = (FORMAT.into(), VERSION);
     // A manager of dotfiles may have put a link there.
     let file = crate::support::draft::followed(path);
     let write = || own_files::replace_privately(&file, &serde_json::to_vec_pretty(&stored)?);

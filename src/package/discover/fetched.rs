@@ -12,7 +12,7 @@ use crate::package::{DiscoverError, decode, paths};
 use crate::source::bundle::{Bundle, Contents};
 use crate::source::git::Commit;
 use crate::source::http::Guard;
-use crate::source::{Fetched, Fetching, Payload, Source, SourceError, portable};
+use crate::source::{Fetched, Fetching, Payload, Reference, Source, SourceError, portable};
 
 /// Like [`discover`](super::discover), fetching each source that is not a path.
 pub fn discover_sources(
@@ -22,6 +22,16 @@ pub fn discover_sources(
 ) -> Result<Discovery, DiscoverError> {
     let mut gatherer = Gatherer::new(excludes, fetching)?;
     find_some(gatherer.open_all(sources)?, Search::new(excludes), gatherer)
+}
+
+/// Like [`discover_sources`], for an address that a file names and the user does not.
+pub fn discover_reference(
+    reference: &Reference,
+    fetching: Fetching,
+) -> Result<Discovery, DiscoverError> {
+    let mut gatherer = Gatherer::new(&[], fetching)?;
+    let root = gatherer.open_fetched(reference.fetch(&Guard::default(), fetching)?)?;
+    find_some(vec![root], Search::new(&[]), gatherer)
 }
 
 /// Fetches and searches each remote entry. One that cannot be becomes a gap.

@@ -7,6 +7,8 @@ mod compared;
 mod named;
 mod nested;
 mod reach;
+#[cfg(feature = "cli")]
+mod replicated;
 
 use std::collections::BTreeSet;
 use std::io::Read;

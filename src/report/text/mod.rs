@@ -4,6 +4,7 @@ mod change;
 pub(super) mod combinations;
 mod evidence;
 mod finding;
+pub mod install;
 mod installed;
 mod llm;
 mod options;

@@ -2,11 +2,13 @@
 
 mod branch;
 mod versions;
+mod vetting;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 pub use branch::Branch;
+pub use vetting::{Candidate, Vetting};
 
 use super::consult::{self, Before};
 use super::{Progress, Scanner, judge};

@@ -31,6 +31,7 @@ pub struct Header {
     /// In the directory only: where the other record starts.
     pub local_offset: u64,
     pub is_link: bool,
+    pub mode: u32,
 }
 
 fn number(bytes: &[u8], at: usize, width: usize) -> Option<u64> {
@@ -50,7 +51,8 @@ impl Header {
         let record = bytes.get(at..).filter(|rest| rest.starts_with(CENTRAL))?;
         let mut header = Self::parse(record, 8, 46, number(record, 42, 4)?)?;
         header.end += at + number(record, 32, 2)? as usize;
-        header.is_link = number(record, 40, 2)? & 0o170_000 == 0o120_000;
+        header.mode = number(record, 40, 2)? as u32;
+        header.is_link = header.mode & 0o170_000 == 0o120_000;
         Some(header)
     }
 
@@ -71,6 +73,7 @@ impl Header {
             end,
             local_offset,
             is_link: false,
+            mode: 0,
         };
         while let Some((id, length)) = number(extra, 0, 2).zip(number(extra, 2, 2))
             && let Some((data, rest)) = extra[4..].split_at_checked(length as usize)

@@ -4,6 +4,7 @@ use std::io::{Cursor, Read};
 use std::ops::Range;
 
 use flate2::bufread::DeflateDecoder;
+use rustc_hash::FxHashSet;
 
 use super::Compression;
 use crate::model::{
@@ -20,6 +21,8 @@ pub struct Listing {
     pub strays: Vec<Member>,
     /// How many bytes come before the archive, as a script does before an appended zip.
     pub start: usize,
+    /// The names of the members whose mode lets them be run.
+    pub executables: FxHashSet<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -96,6 +99,12 @@ fn unpack_entry(compression: Compression, data: &[u8], size: u64) -> Box<dyn Rea
 }
 
 impl Listing {
+    pub fn note_mode(&mut self, name: &str, unix_mode: u32) {
+        if unix_mode & 0o100 != 0 {
+            self.executables.insert(name.to_owned());
+        }
+    }
+
     pub fn add_fault(&mut self, name: &str, class: Class, detail: impl Into<String>) {
         let detail = detail.into();
         self.strays.push(Member {

@@ -83,6 +83,9 @@ pub fn list_7z(
         let name = name_of(entry);
         listing.members.push(Member { name, body });
     }
+    for entry in &archive.files {
+        listing.note_mode(&name_of(entry), entry.windows_attributes >> 16);
+    }
     listing.check_names();
     Ok(listing)
 }

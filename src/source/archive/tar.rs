@@ -60,6 +60,7 @@ fn add_entries(bytes: &[u8], listing: &mut Listing) -> Result<(), ReadError> {
         if entry.size() > 0 && takes_no_data(&entry, &name) {
             add_disputed(&entry, &name, bytes.len(), listing);
         }
+        listing.note_mode(&name, entry.header().mode().unwrap_or_default());
         let body = body_of(entry, &name, bytes.len(), &mut holes);
         listing.members.push(Member { name, body });
     }

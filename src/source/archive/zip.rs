@@ -109,6 +109,7 @@ impl Walk<'_> {
                 body
             }
         };
+        self.listing.note_mode(&name, central.mode);
         self.listing.members.push(Member { name, body });
     }
 

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::{MAX_ARCHIVE_BYTES, MAX_ARCHIVE_ENTRIES};
 use crate::source::archive::{self, Body, Compression, Listing, Member, Placement};
@@ -29,6 +29,7 @@ pub struct Contents {
     pub(super) children: FxHashMap<PathBuf, Vec<Entry>>,
     /// What has no place in the tree, each with the folder or file that it concerns.
     pub(super) strays: Vec<(PathBuf, Member)>,
+    pub(super) executables: FxHashSet<String>,
     pub(super) store: Box<dyn Store>,
     /// The bytes that it takes as it is stored.
     pub(super) stored_size: usize,
@@ -122,6 +123,7 @@ impl Contents {
             nodes: FxHashMap::default(),
             children: FxHashMap::default(),
             strays: Vec::new(),
+            executables: listing.executables,
             store,
             stored_size,
         };

@@ -202,6 +202,13 @@ impl Tree for Bundle {
         size.unwrap_or_default()
     }
 
+    fn is_executable(&self, path: &Path) -> bool {
+        self.contents().is_ok_and(|contents| {
+            let member = contents.nodes.get(&self.folder.join(path));
+            member.is_some_and(|member| contents.executables.contains(&member.name))
+        })
+    }
+
     fn link_target(&self, path: &Path) -> io::Result<PathBuf> {
         let target = self.with_body(path, |_, body| match body {
             Body::Link(target) => Ok(target.into()),

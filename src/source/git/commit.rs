@@ -127,6 +127,7 @@ impl Commit {
                 }
                 (_, Some(size)) => Body::Blob { id, size },
             };
+            listing.note_mode(&path, u32::from_str_radix(&mode, 8).unwrap_or_default());
             listing.members.push(Member { name: path, body });
         }
         attributes::note_recoding(&mut listing, &self.session.scratch, scope)?;

@@ -123,6 +123,20 @@ impl Remote {
         Ok(Self { wanted, ..self })
     }
 
+    /// The same, with `revision` told apart from the folder and no longer shown as a link.
+    pub fn resolved(&self, revision: Option<&str>) -> Self {
+        let path = match &self.wanted {
+            Wanted::Apart(_, path) => path,
+            Wanted::Joined(both) => revision.and_then(|it| both.strip_prefix(it)).unwrap_or(""),
+            Wanted::FrontPage => "",
+        };
+        Self {
+            wanted: Wanted::Apart(revision.map(Into::into), path.trim_matches('/').into()),
+            folder_page: None,
+            ..self.clone()
+        }
+    }
+
     pub fn local_path(&self) -> Option<&Path> {
         self.local.as_deref()
     }

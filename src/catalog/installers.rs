@@ -1,0 +1,26 @@
+//! The agents that skills are installed for, and the folder of each.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::{Names, load};
+
+/// Each field is explained in `rules/catalog/installers.toml`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Installers {
+    pub default: Names,
+    pub litter: Names,
+    pub agents: Vec<Agent>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Agent {
+    pub names: Names,
+    pub project: String,
+    pub user: Names,
+}
+
+pub static INSTALLERS: LazyLock<Installers> = LazyLock::new(|| load("installers"));
