@@ -39,7 +39,8 @@ fn every_case_is_listed_read_in_full_and_judged_as_expected() {
             .iter()
             .find(|skill| skill.path == path)
             .expect(&path);
-        if skill.verdict.as_str() != expected || !skill.complete {
+        let is_expected = expected.split('|').any(|it| it == skill.verdict.as_str());
+        if !is_expected || !skill.complete {
             failures.push(format!(
                 "{name} ({point}) should be {expected}: {}",
                 outline(skill)

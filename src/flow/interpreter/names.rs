@@ -180,11 +180,10 @@ impl Interpreter<'_> {
             // What is added to the result of `get` or `setdefault` is in the container.
             Kind::Call(callee, _)
                 if let Kind::Member(owner, _) = &callee.kind
-                    && owner.is_place() =>
+                    && owner.is_place()
+                    && value.holds(Class::Sensitive) =>
             {
-                if value.holds(Class::Sensitive) {
-                    self.store(owner, None, Value::blend([&value]), span)
-                }
+                self.store(owner, None, Value::blend([&value]), span)
             }
             _ => {}
         }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use unicode_normalization::char::compose;
 use unicode_security::{MixedScript, skeleton};
 
+use crate::catalog::settings::SETTINGS;
 use crate::catalog::surfaces::SURFACES;
 use crate::catalog::words::{fold, is_syllabic};
 use crate::catalog::{commands, hosts, paths};
@@ -167,8 +168,9 @@ impl Scanner<'_> {
                     .position(|byte| !byte.is_ascii_graphic() || byte == b'"')
                     .unwrap_or(rest.len())];
                 plain_until = at + run.len();
-                if let Some((shape, length)) =
-                    bare_command(run, rest).or_else(|| leading_literal(run))
+                if let Some((shape, length)) = bare_command(run, rest)
+                    .filter(|_| !is_refused(&self.text[..at]))
+                    .or_else(|| leading_literal(run))
                 {
                     self.push(shape, at..at + length);
                     at += length;
@@ -246,6 +248,16 @@ fn plain_word(text: &str) -> Option<usize> {
 
 fn starts_command(word: &str) -> bool {
     word == "import" || commands::is_loud(word)
+}
+
+/// Whether what follows `before` is the quoted value of an option such as `--deny`.
+fn is_refused(before: &str) -> bool {
+    let option = before
+        .strip_suffix(['"', '\''])
+        .and_then(|it| it.strip_suffix([' ', '=']));
+    let option = option.map(|it| &it[it.ceil_char_boundary(it.len().saturating_sub(32))..]);
+    let option = option.and_then(|it| it.rsplit(' ').next());
+    option.is_some_and(|it| SETTINGS.refusing_options.matches(it))
 }
 
 /// An unclosed quotation mark quotes nothing, so it cannot excuse the rest of a paragraph.
