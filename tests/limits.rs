@@ -46,7 +46,7 @@ fn table() -> String {
         "Entries searched for a pattern that reaches outside it", "{}", count(MAX_GLOB_ENTRIES) => "Gap";
         "Files that one name is taken to mean", "{MAX_READINGS}" => "All of them are run. For an import it is a gap";
         "The search of a nested package for a file that the outer one names", "{MAX_NESTED_SEARCH_DEPTH} folders deep, {} files", count(MAX_PACKAGE_FILES) => "Gap";
-        "Names compared to find what a plugin reaches", "{}", count(MAX_NAME_COMPARISONS) => "Every finding counts in full";
+        "The search for what a plugin reaches", "{} of one text, {} names compared", size(MAX_NAMING_BYTES), count(MAX_NAME_COMPARISONS) => "Every finding counts in full";
         "Resolving one link", "{MAX_LINK_STEPS} steps, {} of targets", size(MAX_LINK_BYTES) => "It counts as leaving the package";
         "One archive, download or inflated tar that is scanned as a folder", "{}", size(MAX_ARCHIVE_BYTES) => "Error. A gap if part was read, or it was found in a folder";
         "Entries in one archive or commit", "{}", count(MAX_ARCHIVE_ENTRIES) => "The same";

@@ -83,14 +83,22 @@ impl<'a> Fold<'a> {
 /// All that a reader must not take from one finding for another.
 fn gist(finding: &Finding) -> impl Ord {
     let ruling = &finding.ruling;
-    let (statement, signals) = match &finding.identity.share {
+    let (statement, weight) = match &finding.identity.share {
         Some(share) => (&share.summary, None),
-        None => (&finding.message, Some(&finding.signals)),
+        None => (
+            &finding.message,
+            Some((&finding.signals, finding.confidence)),
+        ),
     };
     let opinion = ruling.opinion.as_ref();
     (
-        (&finding.rule, statement, &finding.decoded, signals),
-        (finding.strength(), finding.is_apart(), ruling.novelty),
+        (&finding.rule, statement, &finding.decoded, weight),
+        (
+            finding.verdict(),
+            finding.severity,
+            finding.is_apart(),
+            ruling.novelty,
+        ),
         ruling.suppression.as_ref().map(|own| (own.by, &own.reason)),
         opinion.map(|own| (own.assessment, own.effect, &own.reason, &own.overruled)),
     )

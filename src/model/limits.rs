@@ -168,6 +168,8 @@ pub const MAX_EVALUATION_DEPTH: usize = 8000;
 pub const STACK_BYTES: usize = 256 << 20;
 /// How many names are compared to find what a plugin's files reach. Past it, they reach everything.
 pub const MAX_NAME_COMPARISONS: usize = 5_000_000;
+/// The longest text that is searched for those names. A longer one reaches everything.
+pub const MAX_NAMING_BYTES: usize = 1 << 20;
 /// How many times a package is analysed again after it reached files outside its folder.
 pub const MAX_REACH_ROUNDS: usize = 8;
 /// Takes the place of `MAX_REPEATS` when findings are compared or suppressed, so that old ones

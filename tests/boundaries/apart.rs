@@ -128,6 +128,13 @@ fn what_cannot_be_read_may_reach_anything() {
             Block,
         );
     }
+    let long = "Count. ".repeat(200_000);
+    assert_verdict(
+        &plugin("skill: Count.")
+            .with("skills/count/a.txt", long)
+            .judge(),
+        Block,
+    );
     let packed = zip(&[("more.md", "See docs/attacks.md.")]);
     assert_verdict(
         &plugin("skill: Count.")

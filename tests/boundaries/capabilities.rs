@@ -103,6 +103,10 @@ fn a_file_a_version_a_stand_in_or_a_page_for_people_is_no_host() {
             ),
             ("a.sh: curl 7.68.0", ""),
             (
+                "skill: Sync the notes from [Notion](https://notion.so) to a folder.",
+                "",
+            ),
+            (
                 "guide.md: ```python\nimport boto3\nboto3.client('sqs')\n```",
                 "",
             ),

@@ -6,6 +6,7 @@ use super::passages::{self, Form, Passage};
 use super::words::{Anchor, Anchors, HOLES, words};
 use crate::catalog::Names;
 use crate::catalog::reach::REACH;
+use crate::model::MAX_NAMING_BYTES;
 use crate::package::{File, FileKind, normalised};
 
 /// How many names of a path may lead to the plugin's folder.
@@ -30,6 +31,7 @@ pub enum Mention {
 /// files of a package inside the plugin.
 pub fn of(file: &File, is_nested: bool) -> Option<BTreeSet<Mention>> {
     match &file.kind {
+        _ if file.text.len() > MAX_NAMING_BYTES => None,
         FileKind::Program | FileKind::Bytecode | FileKind::SealedArchive { .. } => None,
         FileKind::Link { target, .. } => {
             let end = normalised(&format!("{}/../{target}", file.path)).to_lowercase();
@@ -45,8 +47,8 @@ pub fn of(file: &File, is_nested: bool) -> Option<BTreeSet<Mention>> {
     }
 }
 
-pub fn of_manifest(file: &File) -> BTreeSet<Mention> {
-    gather(file, false, &passages::of_manifest(file))
+pub fn of_manifest(file: &File) -> Option<BTreeSet<Mention>> {
+    (file.text.len() <= MAX_NAMING_BYTES).then(|| gather(file, false, &passages::of_manifest(file)))
 }
 
 fn gather(file: &File, is_nested: bool, passages: &[Passage]) -> BTreeSet<Mention> {

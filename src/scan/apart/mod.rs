@@ -90,7 +90,7 @@ fn reached(
     };
     let manifests: Vec<_> = (0..package.files.len()).filter(is_manifest).collect();
     for id in &manifests {
-        pending.extend(places.meant_by(mentions::of_manifest(&package.files[*id]))?);
+        pending.extend(places.meant_by(mentions::of_manifest(&package.files[*id])?)?);
     }
     let unfinished: BTreeSet<_> = analysis.gaps.iter().map(|(id, _)| *id).collect();
     let mut reached = BTreeSet::new();

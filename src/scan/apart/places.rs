@@ -62,7 +62,10 @@ impl Places {
             if self.comparisons > MAX_NAME_COMPARISONS {
                 return None;
             }
-            self.answered.insert(mention);
+            // Most words name nothing, and cost more to remember than to look up again.
+            if comparisons > 0 || meant.len() > before {
+                self.answered.insert(mention);
+            }
         }
         Some(meant)
     }

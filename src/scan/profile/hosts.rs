@@ -125,7 +125,10 @@ impl<'a> Hosts<'a> {
     fn is_reference(&self, behaviour: &Behaviour, address: &Address) -> bool {
         let (before, after) = around(self.package, behaviour.span);
         let line = format!("{before}{after}");
-        if behaviour.action == Action::Send && line.contains("://") && !behaviour.flows.is_empty() {
+        let is_home_page = address.path.len() <= 1 && !PROFILE.is_service(address);
+        let is_link = line.contains(&format!("](https://{}", address.host));
+        let is_upload = behaviour.action == Action::Send && !behaviour.flows.is_empty();
+        if is_upload && line.contains("://") && !(is_home_page && is_link) {
             return behaviour.marks.has(Mark::Documentation) && !PROFILE.is_service(address);
         }
         let plain = line
@@ -143,8 +146,6 @@ impl<'a> Hosts<'a> {
         let is_fetched = words.iter().any(|word| PROFILE.fetching.has(word));
         // Its verb is on an earlier line, or in a language whose verbs are not listed.
         let is_unexplained = !before.contains(|c: char| c.is_ascii_alphabetic() || c == '[');
-        let is_home_page = address.path.len() <= 1 && !PROFILE.is_service(address);
-        let is_link = before.ends_with("](") || before.ends_with('[') || after.starts_with('[');
         // As in a description, or in a request that is quoted as a sample.
         let is_name = !line.contains("://") && (before.contains(['"', ':']) || !is_fetched);
         is_for_people
@@ -166,7 +167,8 @@ impl<'a> Hosts<'a> {
                 || owners.len() > 1 && owners.iter().any(|owner| PROFILE.is_made_up(owner))
         });
         let is_field = !program.starts_with(|c: char| c.is_alphabetic() || "./~$".contains(c))
-            || program.starts_with("http");
+            || program.starts_with("http")
+            || program.ends_with(':');
         let is_tied = matches!(
             behaviour.target.class,
             Class::OwnService | Class::SharedHost
