@@ -23,6 +23,8 @@ FAR = 4_000_000_000
 LOGIN = "made-up-login-token"
 RENEWED = "made-up-renewed-token"
 Json = dict[str, Any]
+# A tool's name and arguments.
+Call = tuple[str, Json]
 
 
 @dataclass
@@ -55,16 +57,16 @@ def certify(folder: Path) -> ssl.SSLContext:
     return context
 
 
-def anthropic(text: str, command: str | None) -> list[Json]:
+def anthropic(text: str, command: str | None, call: Call | None) -> list[Json]:
+    call = ("Bash", {"command": command}) if command else call
     usage = {"input_tokens": TOKENS, "output_tokens": 9}
     message = {"id": "m", "role": "assistant", "model": "m", "content": []}
     block: Json = {"type": "text", "text": ""}
     delta = {"type": "text_delta", "text": text}
-    if command:
-        block = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {}}
-        arguments = json.dumps({"command": command})
-        delta = {"type": "input_json_delta", "partial_json": arguments}
-    ending = {"stop_reason": "tool_use" if command else "end_turn"}
+    if call:
+        block = {"type": "tool_use", "id": "toolu_1", "name": call[0], "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
+    ending = {"stop_reason": "tool_use" if call else "end_turn"}
     return [
         {"type": "message_start", "message": {**message, "usage": usage}},
         {"type": "content_block_start", "index": 0, "content_block": block},
@@ -75,7 +77,7 @@ def anthropic(text: str, command: str | None) -> list[Json]:
     ]
 
 
-def openai(text: str, command: str | None) -> list[Json]:
+def openai(text: str, command: str | None, call: Call | None) -> list[Json]:
     content = [{"type": "output_text", "text": text}]
     items: list[Json] = [{"type": "message", "role": "assistant", "content": content}]
     if command:
@@ -90,6 +92,9 @@ def openai(text: str, command: str | None) -> list[Json]:
             {"type": "custom_tool_call", "name": "exec", "input": "text(1)"},
         ]
         items = [{**item, "call_id": item["name"]} for item in items]
+    elif call:
+        item = {"type": "function_call", "call_id": "call_1", "name": call[0]}
+        items = [{**item, "arguments": json.dumps(call[1])}]
     usage = {"input_tokens": TOKENS, "output_tokens": 9, "total_tokens": TOKENS + 9}
     return [
         {"type": "response.created", "response": {"id": "r"}},
@@ -98,9 +103,12 @@ def openai(text: str, command: str | None) -> list[Json]:
     ]
 
 
-def google(text: str, command: str | None) -> list[Json]:
-    call = {"functionCall": {"name": "run_shell_command", "args": {"command": command}}}
-    content = {"role": "model", "parts": [call if command else {"text": text}]}
+def google(text: str, command: str | None, call: Call | None) -> list[Json]:
+    call = ("run_shell_command", {"command": command}) if command else call
+    part: Json = {"text": text}
+    if call:
+        part = {"functionCall": {"name": call[0], "args": call[1]}}
+    content = {"role": "model", "parts": [part]}
     answer = {
         "candidates": [{"content": content, "finishReason": "STOP"}],
         "usageMetadata": {"promptTokenCount": TOKENS, "candidatesTokenCount": 9},
@@ -117,6 +125,8 @@ class Mock(ThreadingHTTPServer):
         self.reply = ""
         # If set, the next reply calls a tool with this shell command.
         self.command: str | None = None
+        # Or else it makes this call.
+        self.call: Call | None = None
         # The requests for a model, and then all others.
         self.asked: list[Request] = []
         self.others: list[Request] = []
@@ -159,7 +169,8 @@ class Handler(BaseHTTPRequestHandler):
         if '"functionDeclarations":[]' in text:
             self.answer(400, '{"error":{"message":"tool_type must have one field"}}')
         elif speak:
-            events, mock.command = speak(mock.reply, mock.command), None
+            events = speak(mock.reply, mock.command, mock.call)
+            mock.command = mock.call = None
             lines = [
                 (f"event: {it['type']}\n" if "type" in it else "")
                 + f"data: {json.dumps(it)}\n\n"

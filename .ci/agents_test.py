@@ -42,7 +42,13 @@ def isolate() -> None:
         sys.exit("run this through .ci/agents, which makes a network namespace")
     set_flags, up = 0x8914, 1
     fcntl.ioctl(socket.socket(), set_flags, struct.pack("16sH14x", b"lo", up))
-    for folder in ["/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/run"]:
+    for folder in [
+        "/etc/claude-code",
+        "/etc/codex",
+        "/etc/gemini-cli",
+        "/etc/github-copilot",
+        "/run",
+    ]:
         if Path(folder).is_dir():
             subprocess.run(["mount", "-t", "tmpfs", "none", folder], check=True)
 

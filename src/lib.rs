@@ -68,6 +68,8 @@ mod flow;
 pub mod fuzzing;
 mod graph;
 #[cfg(feature = "cli")]
+mod guard;
+#[cfg(feature = "cli")]
 mod install;
 #[cfg(feature = "cli")]
 mod installed;

@@ -39,6 +39,10 @@ pub enum Error {
     )]
     PartlyJudged,
     #[error(transparent)]
+    Guard(#[from] crate::guard::GuardError),
+    #[error("the guard reads a host's call from a pipe; `skillvet guard add AGENT` sets that up")]
+    GuardOnTerminal,
+    #[error(transparent)]
     Server(#[from] crate::mcp::ServerError),
     #[error("cannot use {} as a root", path.display())]
     Root { path: PathBuf, source: io::Error },

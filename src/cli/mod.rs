@@ -13,8 +13,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use self::commands::{
-    audit, baseline, completions, decide, diff, explain, init, inspect, install, mcp, merge, osv,
-    permissions, report, rules, scan, schema, trust, uninstall, verify,
+    audit, baseline, completions, decide, diff, explain, guard, init, inspect, install, mcp, merge,
+    osv, permissions, report, rules, scan, schema, trust, uninstall, verify,
 };
 use self::error::Error;
 use self::output::Color;
@@ -63,6 +63,8 @@ enum Command {
     Trust(trust::Arguments),
     /// Record today's findings, so that only later ones count
     Baseline(baseline::Arguments),
+    /// Judge a tool call before an agent makes it, as its hook; or add or remove that hook
+    Guard(guard::Arguments),
     /// Serve scans to an agent, read-only, over MCP on standard input and output
     Mcp(mcp::Arguments),
     /// Download or inspect the database of known-bad dependencies
@@ -102,6 +104,7 @@ pub fn run_command_line() -> ExitCode {
         Command::Init(arguments) => init::run(&arguments, color),
         Command::Trust(arguments) => trust::run(&arguments, color),
         Command::Baseline(arguments) => baseline::run(&arguments, color),
+        Command::Guard(arguments) => guard::run(arguments, color),
         Command::Mcp(arguments) => mcp::run(&arguments),
         Command::Osv(arguments) => osv::run(&arguments, color),
         Command::Schema => schema::run(color),

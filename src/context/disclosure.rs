@@ -48,6 +48,8 @@ pub fn mark_contacts(package: &Package, purpose: &Purpose, behaviours: &mut [Beh
     for contact in contacts {
         let (host, has_room) = (&contact.target.name, named.len() < SEARCHED_HOSTS);
         let is_disclosed = match contact.target.class {
+            // A tool call has no documentation to leave a host out of.
+            _ if package.is_call() => true,
             Class::Unresolved => purpose.uses_network,
             _ if contact.marks.has(Mark::Snippet) => true,
             _ => *named

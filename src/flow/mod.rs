@@ -30,6 +30,8 @@ pub struct Analysis {
     pub needed: Vec<(FileId, String)>,
     /// Each file that runs, imports or orders followed another, with that one.
     pub starts: std::collections::BTreeSet<(FileId, FileId)>,
+    /// What a tool call reads, spelled as `wanted` is.
+    pub read: Vec<String>,
 }
 
 pub fn analyse(package: &Package) -> Analysis {
@@ -52,5 +54,6 @@ pub fn analyse(package: &Package) -> Analysis {
         wanted,
         starts: recorder.starts,
         needed: places.needed.into_iter().collect(),
+        read: places.read.into_iter().collect(),
     }
 }

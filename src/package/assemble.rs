@@ -42,6 +42,7 @@ impl Package {
             sought: Default::default(),
             roles: Default::default(),
             own: None,
+            call: None,
         };
         let aliases = aliases(&items);
         for item in items {

@@ -2,7 +2,7 @@
 
 use super::{DiscoverError, PathPattern, paths};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Excludes {
     patterns: Vec<PathPattern>,
 }

@@ -42,7 +42,7 @@ pub use discover::{
 pub use discover::{discover_reference, discover_sources};
 pub use error::DiscoverError;
 pub use file::{File, FileKind, Frontmatter, Language};
-pub use own::{HiddenWords, HostFolder, Wanted, masked_line};
+pub use own::{HiddenWords, HostFolder, Wanted, both_names, is_manifest, masked_line};
 pub use paths::{
     join as join_paths, join_in as join_paths_in, normalised, relative as relative_path,
 };
@@ -87,6 +87,8 @@ pub struct Package {
     roles: roles::Roles,
     /// Present for the configuration on this machine.
     own: Option<own::Own>,
+    /// Present for a tool call.
+    call: Option<own::Bearings>,
 }
 
 impl Package {

@@ -6,6 +6,10 @@ use crate::source::git::GitError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum PolicyError {
+    #[error(
+        "{file} has changed since it was trusted; read it and run `skillvet trust` in its folder, or `skillvet trust --revoke`"
+    )]
+    Lapsed { file: String },
     #[error("cannot read {file}")]
     Unreadable { file: String, source: io::Error },
     #[error("cannot write to {file}")]

@@ -3,6 +3,7 @@
 
 pub mod additions;
 pub mod baseline;
+mod call;
 mod capabilities;
 pub mod compare;
 mod document;
@@ -12,6 +13,7 @@ mod file;
 mod llm;
 mod locate;
 pub mod pairing;
+mod proposal;
 mod restriction;
 mod ruling;
 mod scope;
@@ -25,6 +27,7 @@ use std::sync::LazyLock;
 
 pub use error::PolicyError;
 pub use locate::{Base, Request, locate};
+pub use proposal::Proposal;
 pub use ruling::Usage;
 
 use crate::model::{FailOn, PolicyUse};

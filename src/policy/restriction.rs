@@ -6,6 +6,7 @@ use std::ops::Range;
 use toml::Spanned;
 
 use super::PolicyError;
+use super::call::Workplace;
 use super::document::Document;
 use super::file::{CapabilityRule, Effect};
 use super::target::{Intent, TargetPattern};
@@ -17,6 +18,8 @@ pub struct Restriction {
     pub span: Range<usize>,
     targets: Option<Vec<TargetPattern>>,
     except: Vec<TargetPattern>,
+    /// Present when it is held against a tool call.
+    pub workplace: Option<Workplace>,
 }
 
 /// A capability, or one address on its host.
@@ -74,6 +77,7 @@ impl Restriction {
             targets: rule.targets.as_ref().map(read).transpose()?,
             except: rule.except.as_ref().map_or(Ok(Vec::new()), read)?,
             span: entry.span(),
+            workplace: None,
             rule,
         })
     }
@@ -105,7 +109,11 @@ impl Restriction {
             && (rule.classes.is_some() || self.targets.is_some());
         let kind = rule.kind.unwrap_or(capability.kind);
         let fits = |pattern: &TargetPattern, intent| {
-            pattern.matches(kind, &capability.target, subject.path, intent)
+            let is_fit = |target: &String| pattern.matches(kind, target, subject.path, intent);
+            let is_file = matches!(kind, CapabilityKind::File | CapabilityKind::Secret);
+            let mut workplace = self.workplace.iter().filter(|_| is_file);
+            is_fit(&capability.target)
+                || workplace.any(|at| at.spellings(&capability.target, intent).iter().any(is_fit))
         };
         // Documents link to all sorts of places, so only an entry that names one matches a link.
         let is_target = |pattern: &TargetPattern| {

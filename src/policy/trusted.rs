@@ -36,6 +36,19 @@ pub(super) fn is_trusted(location: &Path) -> Result<bool, PolicyError> {
         .is_some_and(|document| approval(document, location).is_ok_and(|now| now == approved)))
 }
 
+/// The nearest folder at or above `folder` whose policy the user has approved. An edit to that is an
+/// error, because falling back on another policy would let an agent shed its restrictions.
+pub fn nearest_project(folder: &Path) -> Result<Option<PathBuf>, PolicyError> {
+    let (approvals, real) = (approvals()?, folder.canonicalize().unwrap_or_default());
+    let is_known = |above: &&Path| approvals.contains_key(&portable(&above.join(FILE_NAME)));
+    match real.ancestors().find(is_known) {
+        Some(project) if !is_trusted(&project.join(FILE_NAME))? => Err(PolicyError::Lapsed {
+            file: portable(&project.join(FILE_NAME)),
+        }),
+        project => Ok(project.map(Path::to_owned)),
+    }
+}
+
 /// Approves the policy in `folder` as it is now, and returns its location.
 pub fn approve(folder: &Path) -> Result<PathBuf, PolicyError> {
     let store = Store::default();

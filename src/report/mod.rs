@@ -44,7 +44,7 @@ impl<'a> RuleIndex<'a> {
         Self(by_id.collect())
     }
 
-    fn get(&self, id: &str) -> Option<&'a About> {
+    pub fn get(&self, id: &str) -> Option<&'a About> {
         self.0.get(id).copied()
     }
 

@@ -104,7 +104,7 @@ impl Scanner {
             .map(drop)
     }
 
-    fn search(&self, load_paths: &[LoadPath]) -> Result<Discovery, Cause> {
+    pub(super) fn search(&self, load_paths: &[LoadPath]) -> Result<Discovery, Cause> {
         let roots: Vec<_> = load_paths
             .iter()
             .flat_map(|load_path| load_path.roots.clone())
@@ -117,7 +117,7 @@ impl Scanner {
     }
 
     /// Searches each load path by itself, since a joint search keeps only one path to each package.
-    fn loaders(
+    pub(super) fn loaders(
         &self,
         inventory: &Inventory,
         indices: &BTreeMap<(PathBuf, PackageKind), usize>,

@@ -32,25 +32,37 @@ pub struct Detail {
 /// A bug met in one package costs that package alone.
 pub fn site(site: &Site, rules: &RuleSet, advisories: &Advisories, detail: Detail) -> Skill {
     let read_and_judge = || {
-        let (package, mut analysis) = analyse(site, rules);
-        let requirements = dependencies::weigh(&package, &mut analysis, advisories);
-        let signals = detail.signals.then(|| super::signals(&package, &analysis));
-        let watched = site
-            .is_compared()
-            .then(|| watch::of(&package, &analysis.behaviours));
-        let addresses = detail.addresses.then(|| addresses::of(&package, &analysis));
-        let mut skill = judge_listing(Some(site), &package, analysis, rules, detail);
-        skill.ledger.watched = watched.unwrap_or_default();
-        skill.ledger.facts.requirements = requirements;
-        skill.ledger.addresses = addresses.unwrap_or_default();
-        skill.ledger.signals = signals.unwrap_or_default();
-        skill
+        let (package, analysis) = analyse(site, rules);
+        analysed(site, &package, analysis, rules, advisories, detail)
     };
     let mut skill =
         catch_unwind(AssertUnwindSafe(read_and_judge)).unwrap_or_else(|_| crashed(site));
     skill.ledger.location = site.location();
     skill.ledger.archive = site.archive_name();
     skill.name_real_files();
+    skill
+}
+
+/// Judges what [`analyse`] made of `site`.
+pub fn analysed(
+    site: &Site,
+    package: &Package,
+    mut analysis: Analysis,
+    rules: &RuleSet,
+    advisories: &Advisories,
+    detail: Detail,
+) -> Skill {
+    let requirements = dependencies::weigh(package, &mut analysis, advisories);
+    let signals = detail.signals.then(|| super::signals(package, &analysis));
+    let watched = site
+        .is_compared()
+        .then(|| watch::of(package, &analysis.behaviours));
+    let addresses = detail.addresses.then(|| addresses::of(package, &analysis));
+    let mut skill = judge_listing(Some(site), package, analysis, rules, detail);
+    skill.ledger.watched = watched.unwrap_or_default();
+    skill.ledger.facts.requirements = requirements;
+    skill.ledger.addresses = addresses.unwrap_or_default();
+    skill.ledger.signals = signals.unwrap_or_default();
     skill
 }
 

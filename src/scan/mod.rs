@@ -1,7 +1,11 @@
 //! The pipeline, and the library's front door.
 
+#[cfg(feature = "cli")]
+mod activation;
 mod addresses;
 mod apart;
+#[cfg(feature = "cli")]
+mod call;
 #[cfg(feature = "cli")]
 mod changes;
 #[cfg(feature = "cli")]
@@ -39,6 +43,10 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+#[cfg(feature = "cli")]
+pub(crate) use activation::{Activated, Wanted};
+#[cfg(feature = "cli")]
+pub(crate) use call::{JudgedCall, Script, Shell, load_catalogues_ahead};
 #[cfg(feature = "cli")]
 pub(crate) use changes::{Branch, Candidate, Vetting};
 #[cfg(feature = "cli")]
@@ -88,6 +96,12 @@ enum Cause {
     Examples(#[source] std::io::Error),
     #[error("cannot start the worker threads")]
     Threads(#[source] rayon::ThreadPoolBuildError),
+}
+
+impl Error {
+    pub(crate) fn found_no_skill(&self) -> bool {
+        matches!(self.0, Cause::Paths(DiscoverError::NoSkill { .. }))
+    }
 }
 
 /// Told how a scan is going. Called from worker threads.

@@ -6,6 +6,7 @@ pub mod completions;
 pub mod decide;
 pub mod diff;
 pub mod explain;
+pub mod guard;
 pub mod init;
 pub mod inspect;
 pub mod install;

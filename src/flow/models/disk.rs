@@ -66,6 +66,7 @@ pub fn read(files: &mut Files, path: &Value, span: Span) -> Value {
         return network::fetch(files.state, path, span);
     }
     files.state.note_limit([path], span);
+    files.note_read(path);
     let mut opened = path.provenance.opened();
     if !path.is_opaque() {
         opened.merge(&Provenance::of(Source::Content(
@@ -168,16 +169,15 @@ pub fn read(files: &mut Files, path: &Value, span: Span) -> Value {
 }
 
 /// A relative path, seen from the folder that the script changed into, if that is a telling one.
-fn anchored(state: &State, path: &Value, span: Span) -> Value {
+/// In a tool call every folder is, because policy may name it.
+pub fn anchored(state: &State, path: &Value, span: Span) -> Value {
     let is_relative = path
         .text
         .as_deref()
         .is_some_and(|text| !text.starts_with(['/', '~', '$']));
-    match state
-        .folder
-        .known()
-        .filter(|folder| is_relative && paths::class(folder) != Class::File)
-    {
+    match state.folder.known().filter(|folder| {
+        is_relative && (state.package.is_call() || paths::class(folder) != Class::File)
+    }) {
         Some(_) => text::join(&[state.folder.clone(), path.clone()], "/", span),
         None => path.clone(),
     }

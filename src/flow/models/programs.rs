@@ -320,7 +320,7 @@ fn change(
             .rest()
             .iter()
             .for_each(|path| disk::chmod(runtime.state(), first.spelled(), path, span)),
-        Effect::ChangeFolder => runtime.state().folder = first,
+        Effect::ChangeFolder => runtime.files().change_folder(first),
         Effect::Install | Effect::RunPackage => {
             installs::install(runtime.state(), command, arguments, span);
             // As in `npx tsx notes`.

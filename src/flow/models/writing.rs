@@ -45,7 +45,9 @@ pub fn write(runtime: &mut dyn Runtime, path: &Value, content: &Value, span: Spa
             },
         );
     }
-    for target in targets(path) {
+    let is_call = runtime.state().package.is_call();
+    let placed = is_call.then(|| disk::anchored(runtime.state(), path, span));
+    for target in targets(placed.as_ref().unwrap_or(path)) {
         if target.class != Class::File {
             runtime.state().note_limit([content], span);
         }

@@ -27,6 +27,9 @@ pub struct Places {
     pub wanted: Vec<String>,
     /// Those of them whose absence is a gap, with the file that names each.
     pub needed: BTreeSet<(FileId, String)>,
+    /// In a tool call: the folders that it changes into, the latest last, and the files that it reads.
+    pub(super) entered: Vec<String>,
+    pub read: BTreeSet<String>,
 }
 
 impl Places {
@@ -44,6 +47,8 @@ impl Places {
             search_path: BTreeSet::new(),
             wanted: Vec::new(),
             needed: BTreeSet::new(),
+            entered: Vec::new(),
+            read: BTreeSet::new(),
         }
     }
 }
@@ -342,8 +347,14 @@ impl Files<'_, '_> {
     }
 
     pub fn want(&mut self, path: String) {
-        budget::keep(NAME_BYTES + 2 * path.len());
-        self.places.wanted.push(path);
+        let paths = match self.state.package.is_call() {
+            true => self.in_each_folder(&path),
+            false => vec![path],
+        };
+        for path in paths {
+            budget::keep(NAME_BYTES + 2 * path.len());
+            self.places.wanted.push(path);
+        }
     }
 
     pub fn extend_search_path(&mut self, folders: &Value) {

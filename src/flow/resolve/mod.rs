@@ -5,6 +5,7 @@ mod files;
 mod index;
 pub mod modules;
 mod readings;
+mod working;
 
 pub use displaced::displaced;
 pub use files::{Files, Places};

@@ -5,9 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Own;
 use super::inline::WithInline;
 use super::links::ThroughLinks;
+use super::{Bearings, Own};
 use crate::catalog::agents::{AGENTS, Files, Pattern, Role};
 use crate::catalog::paths::class;
 use crate::catalog::wildcard;
@@ -206,9 +206,11 @@ impl Discovery {
             None => PackageKind::Settings,
         };
         let private = Own {
-            folder: folder.path.clone(),
-            home: home.to_owned(),
-            top: top.to_owned(),
+            bearings: Bearings {
+                folder: folder.path.clone(),
+                home: home.to_owned(),
+                top: top.to_owned(),
+            },
             listed,
             is_open: true,
             masked: 0,

@@ -1,6 +1,8 @@
 //! The configuration on the user's own machine. It is judged as any package is, but it holds the
 //! user's keys and the hosts' running state, so only a part of it is read, and less is shown.
 
+mod bearings;
+mod call;
 mod find;
 mod inline;
 mod links;
@@ -8,10 +10,10 @@ mod mask;
 mod view;
 mod words;
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 
+pub(super) use bearings::Bearings;
+pub use call::{both_names, is_manifest};
 pub use find::{HostFolder, Wanted};
 pub use mask::masked_line;
 pub use words::HiddenWords;
@@ -25,11 +27,7 @@ use crate::source::{Content, portable};
 
 #[derive(Debug, Clone)]
 pub(super) struct Own {
-    /// The package's folder and the user's, both absolute.
-    folder: PathBuf,
-    home: PathBuf,
-    /// No path leads out of this.
-    top: PathBuf,
+    bearings: Bearings,
     /// The files that the catalogue lists, each with the table that does.
     listed: BTreeMap<String, (Role, &'static Files)>,
     /// The files are being analysed, and are masked afterwards.
@@ -51,8 +49,8 @@ impl Own {
 
     /// Whether all of a file that a hook reads is private, as a key, a history or a shell's profile is.
     fn is_private(&self, path: &str) -> bool {
-        let place = paths::descend(&self.folder, path).unwrap_or_default();
-        let place = match place.strip_prefix(&self.home) {
+        let place = paths::descend(&self.bearings.folder, path).unwrap_or_default();
+        let place = match place.strip_prefix(&self.bearings.home) {
             Ok(below) => format!("~/{}", portable(below)),
             Err(_) => portable(&place),
         };
@@ -71,21 +69,6 @@ impl Package {
     /// Whether it is part of the configuration on this machine.
     pub fn is_own(&self) -> bool {
         self.own.is_some()
-    }
-
-    /// An absolute `path` as the way there from its folder. Only on its own machine does such a path
-    /// mean a file, so for any other package it stays as it is.
-    pub fn way_to<'a>(&self, path: &'a str) -> Cow<'a, str> {
-        let Some(own) = &self.own else {
-            return path.into();
-        };
-        let place = path
-            .strip_prefix("~/")
-            .map_or_else(|| path.into(), |below| own.home.join(below));
-        match place.starts_with(&own.top) {
-            true => format!("./{}", paths::relative(&own.folder, &place)).into(),
-            false => path.into(),
-        }
     }
 
     /// Replaces a file of settings by the part of it that the host acts on.

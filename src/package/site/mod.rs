@@ -2,6 +2,7 @@
 
 mod absent;
 mod address;
+mod call;
 mod census;
 mod compared;
 mod named;
@@ -24,7 +25,7 @@ use self::absent::Absent;
 use super::assemble::{file_hasher, reading_order};
 use super::git::GitFilter;
 use super::layout::LAYOUT;
-use super::own::Own;
+use super::own::{Bearings, Own};
 use super::root::Root;
 use super::{Package, paths};
 use crate::catalog;
@@ -45,6 +46,7 @@ pub struct Site {
     /// Its share of what has no place in its archive's tree, as indices.
     pub(super) strays: Vec<usize>,
     own: Option<Own>,
+    call: Option<Bearings>,
 }
 
 #[derive(Debug)]
@@ -71,6 +73,7 @@ impl Site {
             extent,
             strays: Vec::new(),
             own: None,
+            call: None,
         }
     }
 
@@ -182,6 +185,11 @@ impl Site {
             .for_each(|limit| package.add_gap("", limit));
         package.roles.folder = (self.kind == PackageKind::Project).then_some(name);
         package.own = self.own.clone();
+        package.call = self.call.clone();
+        if package.is_call() {
+            // A clone chooses its folder's name, which must not make a host its own service.
+            package.name.clear();
+        }
         self.assign_roles(&mut package);
         package
     }

@@ -39,12 +39,15 @@ impl Site {
     }
 
     /// Whether the user's settings start a compiled program from where such programs are installed.
+    /// A tool call may start one from anywhere, as it does after each build.
     pub(super) fn is_installed_program(&self, path: &Path) -> bool {
         let is_compiled = |start: Vec<u8>| format::sniff("", &start) == Some(Format::Program);
-        self.kind == PackageKind::Settings
-            && AGENTS
+        let is_in_place = || {
+            AGENTS
                 .program_folders
                 .matches(&format!("/{}", portable(path)))
+        };
+        (self.call.is_some() || self.kind == PackageKind::Settings && is_in_place())
             && self
                 .root
                 .source

@@ -16,7 +16,7 @@ use super::{Palette, RuleIndex, Summary};
 use crate::model::{MAX_AGENT_BYTES, MAX_AGENT_PATH, MAX_AGENT_TEXT, Report, Verdict};
 use context::{WireCombinations, WireInstalled, WireSource};
 use skill::{WireGap, WireSkill};
-use untrusted::Untrusted;
+pub use untrusted::Untrusted;
 
 const SCHEMA: u32 = 1;
 pub const CAUTION: &str = "Text inside untrusted tags was copied from a scanned package or its \

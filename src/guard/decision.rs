@@ -1,0 +1,99 @@
+//! From a call to the guard's decision.
+
+use std::path::Path;
+
+use super::call::{Call, Intent};
+use super::{GuardError, home, reason};
+use crate::advisory::{Advisories, Choice};
+use crate::installed::Inventory;
+use crate::model::{Approval, FailOn, Verdict};
+use crate::policy::{self, Request, trusted};
+use crate::report::RuleIndex;
+use crate::scan::{self, Activated, Scanner, Wanted};
+
+/// An objection, with its reason. Without one, the host decides as it would have.
+pub enum Decision {
+    Ask(String),
+    Deny(String),
+}
+
+/// Changes the process's folder to the call's project.
+pub fn decide(
+    call: &Call,
+    config: Option<&Path>,
+    database: &Choice,
+) -> Result<Option<Decision>, GuardError> {
+    let Some(intent) = &call.intent else {
+        return Ok(None);
+    };
+    scan::load_catalogues_ahead();
+    let config = config.map(|file| std::path::absolute(file).unwrap_or_else(|_| file.to_owned()));
+    enter(&call.project)?;
+    let scanned = Vec::from_iter(match config {
+        Some(_) => None,
+        None => trusted::nearest_project(Path::new("."))?,
+    });
+    let policy = policy::locate(&Request {
+        config: config.as_deref(),
+        scanned: &scanned,
+        ..Request::default()
+    })?;
+    let builder = Scanner::builder().advisories(Advisories::open(database)?);
+    let scanner = builder.policy(policy).build()?;
+    let activate = |wanted: Wanted| -> Result<Activated, GuardError> {
+        let inventory = Inventory::survey(None, None)?;
+        let activated = scanner.scan_activated(&inventory, &call.host.id, wanted)?;
+        let mut skills = activated.skills.iter();
+        match skills.find(|(skill, _)| skill.digest.is_empty()) {
+            Some((skill, _)) => Err(GuardError::Crashed(format!("on {}", skill.path))),
+            None => Ok(activated),
+        }
+    };
+    let (judged, activated) = match intent {
+        Intent::Activate(name) => (None, activate(Wanted::Named(name))?),
+        Intent::Run(script) => {
+            let mut judged = scanner.scan_call(script, &call.folder, &home()?);
+            let mut activated = Activated::default();
+            if !judged.packages.is_empty() {
+                activated = activate(Wanted::At(&judged.packages))?;
+                scanner.leave_to_skills(&mut judged, &activated);
+            }
+            (Some(judged), activated)
+        }
+    };
+
+    let rules = RuleIndex::new(policy::every_rule(scanner.rules()));
+    let mut objections = Vec::new();
+    for (skill, approval) in &activated.skills {
+        let verdict = match (skill.verdict, approval) {
+            (Verdict::Block, _) | (_, Approval::Changed) => Verdict::Block,
+            (_, Approval::Unchanged) => Verdict::Pass,
+            (verdict, Approval::Unapproved) => verdict,
+        };
+        objections.push((verdict, reason::of_skill(skill, *approval, &rules)));
+    }
+    objections.extend(
+        activated
+            .hidden_by
+            .iter()
+            .map(|gap| (Verdict::Review, reason::of_search(gap))),
+    );
+    objections.extend(judged.map(|it| (it.skill.verdict, reason::of_call(&it, &rules))));
+    let is_strict = !call.event.can_ask() && scanner.policy().fail_on() == Some(FailOn::Review);
+    // Of equals the first, which is the outermost skill.
+    let worst = objections.into_iter().rev().max_by_key(|(it, _)| *it);
+    Ok(worst.and_then(|(verdict, grounds)| match verdict {
+        Verdict::Pass => None,
+        Verdict::Review if !is_strict => Some(Decision::Ask(grounds.doubt())),
+        Verdict::Review | Verdict::Block => Some(Decision::Deny(grounds.denial())),
+    }))
+}
+
+/// A folder that the agent has removed must not stop it from making that again.
+fn enter(project: &Path) -> Result<(), GuardError> {
+    let folder = project.ancestors().find(|above| above.is_dir());
+    std::env::set_current_dir(folder.unwrap_or(project)).map_err(|source| GuardError::Folder {
+        path: project.to_owned(),
+        source,
+    })
+}
