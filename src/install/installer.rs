@@ -215,8 +215,9 @@ impl<'a> Installer<'a> {
         fetched: &'f mut Fetched,
     ) -> Result<&'f Offers, InstallError> {
         // A path in one project says nothing of the same path in another.
-        let is_trusted = self.options.trusts_sources
-            || !publisher.starts_with("./") && self.receipts.has_source(publisher);
+        let is_relative = matches!(source, Source::Path(_)) && Path::new(publisher).is_relative();
+        let is_trusted =
+            self.options.trusts_sources || !is_relative && self.receipts.has_source(publisher);
         let last = match fetched.take() {
             Some(last) if last.0 == *source => last,
             _ => {
