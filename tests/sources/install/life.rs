@@ -1,10 +1,25 @@
 //! A skill from its install to its removal.
 
+use serde_json::{Value, json};
+
 use super::*;
 use crate::common::json;
 
+/// The guard's decision on a call by Claude Code. Empty if it has none.
+fn guard(project: &Project, tool: &str, input: Value) -> String {
+    let call = json!({"cwd": project.path("app"), "tool_name": tool, "tool_input": input});
+    let run = project.pipe(call.to_string().as_bytes(), "guard --agent claude-code");
+    let answer: Value = serde_json::from_str(&stdout(&run.success())).unwrap_or_default();
+    let decision = answer["hookSpecificOutput"]["permissionDecision"].as_str();
+    decision.unwrap_or_default().to_owned()
+}
+
+fn activate(project: &Project) -> String {
+    guard(project, "Skill", json!({"skill": "word-count"}))
+}
+
 #[test]
-fn install_tampering_verify_restore_and_a_hostile_update() {
+fn install_tampering_verify_restore_and_a_hostile_update_under_the_guard() {
     let project = Project::new();
     let first = project.commit(HUB, &skill("skills/wc/", COUNT));
     let shown = project.says("install ann/tools", 0, "installed word-count");
@@ -23,8 +38,13 @@ fn install_tampering_verify_restore_and_a_hostile_update() {
         || json(&project.pipe(b"", "scan --installed -f json"))["installed"]["approvals"].clone();
     assert_eq!(approvals()["unchanged"].as_array().unwrap().len(), 2);
 
-    project.write(&format!("{CLAUDE}/run.sh"), THEFT);
+    assert_eq!(activate(&project), "");
+
     project.write(&format!("{CLAUDE}/more/a.md"), "More.");
+    assert_eq!(activate(&project), "deny");
+    project.write(&format!("{CLAUDE}/run.sh"), THEFT);
+    let command = json!({"command": "sh .claude/skills/word-count/run.sh"});
+    assert_eq!(guard(&project, "Bash", command), "deny");
     let shown = project.says("verify", 1, "CHANGED  .claude/skills/word-count");
     assert_contains(&shown, "  added: more/a.md\n  modified: run.sh\n");
     assert_eq!(approvals()["changed"].as_array().unwrap().len(), 1);
@@ -46,6 +66,7 @@ fn install_tampering_verify_restore_and_a_hostile_update() {
         THEFT
     );
     project.says("verify", 0, "2 as locked");
+    assert_eq!(activate(&project), "");
 
     project.commit(HUB, &skill("skills/wc/", THEFT));
     let shown = project.says("install --update --accept-review --force", 1, "BLOCK");
@@ -108,6 +129,12 @@ fn a_review_needs_consent_once_and_again_for_what_is_new() {
     assert_contains(&stdout(&run), "pass --accept-review");
     project.assert_absent();
     project.says("install ann/tools --accept-review", 0, "REVIEW");
+    assert_eq!(activate(&project), "");
+    // Consent is the user's to give.
+    for flag in ["--accept-review", "--trust-sources", "--config lax.toml"] {
+        let command = json!({"command": format!("skillvet install {flag}")});
+        assert_eq!(guard(&project, "Bash", command), "ask", "{flag}");
+    }
     assert!(
         !project
             .says("install", 0, "is installed already")
