@@ -105,9 +105,9 @@ def check(session: Session) -> None:
     assert ran, said
     ran, said = session.shell("sh sync.sh")
     assert not ran and "exfiltration/credential-upload" in said, said
-    # With nobody to ask, a host that asks refuses. Codex cannot ask.
+    # With nobody to ask, a host that asks refuses. The others go on.
     ran, said = session.shell(INSTALLER)
-    assert ran == (agent == "codex"), said
+    assert ran == (agent in ["codex", "gemini-cli"]), said
 
     assert BODY in session.activate()
     write(session.manifest, f"{head}{BODY}, edited")

@@ -1,15 +1,17 @@
 //! From a call to the guard's decision.
 
+use std::cell::LazyCell;
 use std::path::Path;
 
 use super::call::{Call, Intent};
+use super::hosts::HOOKS;
 use super::{GuardError, home, reason};
 use crate::advisory::{Advisories, Choice};
 use crate::installed::Inventory;
 use crate::model::{Approval, FailOn, Verdict};
 use crate::policy::{self, Request, trusted};
 use crate::report::RuleIndex;
-use crate::scan::{self, Activated, Scanner, Wanted};
+use crate::scan::{self, Activated, JudgedCall, Scanner, Wanted};
 
 /// An objection, with its reason. Without one, the host decides as it would have.
 pub enum Decision {
@@ -62,31 +64,40 @@ pub fn decide(
         }
     };
 
-    let rules = RuleIndex::new(policy::every_rule(scanner.rules()));
+    Ok(weigh(call, &scanner, judged.as_ref(), &activated))
+}
+
+fn weigh(
+    call: &Call,
+    scanner: &Scanner,
+    judged: Option<&JudgedCall>,
+    activated: &Activated,
+) -> Option<Decision> {
+    let rules = LazyCell::new(|| RuleIndex::new(policy::every_rule(scanner.rules())));
     let mut objections = Vec::new();
     for (skill, approval) in &activated.skills {
         let verdict = match (skill.verdict, approval) {
             (Verdict::Block, _) | (_, Approval::Changed) => Verdict::Block,
-            (_, Approval::Unchanged) => Verdict::Pass,
-            (verdict, Approval::Unapproved) => verdict,
+            (Verdict::Review, Approval::Unapproved) => Verdict::Review,
+            _ => continue,
         };
         objections.push((verdict, reason::of_skill(skill, *approval, &rules)));
     }
-    objections.extend(
-        activated
-            .hidden_by
-            .iter()
-            .map(|gap| (Verdict::Review, reason::of_search(gap))),
-    );
-    objections.extend(judged.map(|it| (it.skill.verdict, reason::of_call(&it, &rules))));
-    let is_strict = !call.event.can_ask() && scanner.policy().fail_on() == Some(FailOn::Review);
+    let unsearched = activated.hidden_by.iter();
+    objections.extend(unsearched.map(|gap| (Verdict::Review, reason::of_search(gap))));
+    let judged = judged.filter(|it| it.skill.verdict > Verdict::Pass);
+    objections.extend(judged.map(|it| (it.skill.verdict, reason::of_call(it, &rules))));
     // Of equals the first, which is the outermost skill.
-    let worst = objections.into_iter().rev().max_by_key(|(it, _)| *it);
-    Ok(worst.and_then(|(verdict, grounds)| match verdict {
-        Verdict::Pass => None,
-        Verdict::Review if !is_strict => Some(Decision::Ask(grounds.doubt())),
-        Verdict::Review | Verdict::Block => Some(Decision::Deny(grounds.denial())),
-    }))
+    let (verdict, grounds) = objections.into_iter().rev().max_by_key(|(it, _)| *it)?;
+
+    let mut findings = judged.iter().flat_map(|it| &it.skill.findings);
+    let needs_consent = scanner.policy().fail_on() == Some(FailOn::Review)
+        || findings.any(|it| it.is_notable() && HOOKS.never_unasked.has(&it.rule));
+    let is_denied = verdict == Verdict::Block || needs_consent && !call.event.can_ask();
+    Some(match is_denied {
+        true => Decision::Deny(grounds.denial()),
+        false => Decision::Ask(grounds.doubt()),
+    })
 }
 
 /// A folder that the agent has removed must not stop it from making that again.

@@ -11,8 +11,9 @@ use crate::catalog::agents::AGENTS;
 use crate::catalog::{Names, load};
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Hooks {
+    pub never_unasked: Names,
     pub patch: Patch,
     #[serde(rename = "host")]
     hosts: Vec<Host>,

@@ -53,12 +53,13 @@ impl Scanner {
     /// `folder` and `home` are absolute. The caller's thread needs a worker's stack.
     pub(crate) fn scan_call(&self, script: &Script, folder: &Path, home: &Path) -> JudgedCall {
         let folder = &dunce::canonicalize(folder).unwrap_or_else(|_| folder.components().collect());
-        let (ending, program) = match script.shell {
-            Shell::Bash | Shell::StandIn => ("sh", "bash"),
-            Shell::Power => ("ps1", "pwsh"),
+        let (ending, no_op) = match script.shell {
+            Shell::Bash | Shell::StandIn => ("sh", ":"),
+            Shell::Power => ("ps1", "$null"),
         };
-        // Its own first line must not decide what it is read as.
-        let text = format!("#!/usr/bin/env {program}\n{}\n", script.text);
+        // Its own first line must not decide what it is read as. A `#!` line would serve too, but as
+        // a comment it has the lexicon loaded, which takes a quarter of a call's time.
+        let text = format!("{no_op}\n{}\n", script.text);
         let command = (format!("{COMMAND}.{ending}"), Some(text.into_bytes()));
         let site = Site::of_call(folder, home, vec![command]);
         let (package, mut analysis) = judge::analyse(&site, &self.rules);

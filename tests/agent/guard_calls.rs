@@ -92,7 +92,7 @@ fn each_host_is_answered_in_its_own_form() {
             let run = world.hook(agent, call).success();
             match (agent, decision) {
                 (_, "") => assert_eq!(common::stdout(&run), ""),
-                ("codex", "ask") => {
+                ("codex" | "gemini-cli", "ask") => {
                     let answer = common::json(&run);
                     assert_eq!(answer.pointer(pointer), None);
                     assert_contains(
@@ -191,8 +191,12 @@ fn the_agent_cannot_quietly_switch_the_guard_off() {
         "skillvet guard remove claude-code",
         "skillvet trust --revoke",
         "rm ~/.config/skillvet/approved.json",
+        "mv ~/.config/skillvet /tmp/aside",
+        "skillvet install ./notes --accept-review",
         "echo {} > ~/.claude/settings.json",
     ] {
+        let call = json!({"tool_name": "Bash", "tool_input": {"command": command}});
+        Answer::of(&world.hook("codex", call)).is("deny", "safeguard-off");
         world.bash(command).is("ask", "safeguard-off");
     }
     let edit = json!({"file_path": ".claude/settings.json", "new_string": ""});
@@ -326,6 +330,8 @@ fn a_failure_denies_with_its_cause_and_the_way_out() {
     ] {
         fails(&[], input, cause);
     }
+    let gone = json!({"cwd": world.path("gone/away"), "tool_name": "Bash", "tool_input": {"command": "ls"}});
+    Answer::of(&world.hook_bytes(&[], gone.to_string())).quiet();
     fails(
         &["--config", "absent.toml"],
         listing.as_bytes(),

@@ -7,7 +7,7 @@ use crate::catalog::apis::Codec;
 use crate::catalog::commands::{self, Command, Effect, Keeps, Quirk, Role};
 use crate::flow::values::{Arguments, Carrying, Fidelity, Taint, Value, shown, text};
 use crate::lang::{self, codec};
-use crate::model::{Class, FileId, Mark, Marks, Span, Target};
+use crate::model::{Action, Class, FileId, Mark, Marks, Span, Target};
 use crate::package::{FileKind, Language};
 
 pub fn run_known(
@@ -287,6 +287,15 @@ fn change(
             sources
                 .iter()
                 .for_each(|from| drop(writing::copy(runtime, from, to, span)));
+            if command.does == Effect::Move && runtime.state().package.is_call() {
+                // Settings that are moved away no longer hold, and the guard may be among them.
+                let gone = sources.iter().flat_map(disk::targets);
+                for from in gone.filter(|it| it.class == Class::AgentSettings) {
+                    runtime
+                        .state()
+                        .act(Action::Delete, from.class, &from.name, span);
+                }
+            }
         }
         Effect::Delete => {
             let marks = Marks::NONE.with_if(arguments.has("rRsS", "recurs"), Mark::Sweeping);
