@@ -12,6 +12,7 @@ use crate::package::{FileKind, Package};
 
 /// Each host costs a search of the documentation. Any more than this many count as unnamed.
 const SEARCHED_HOSTS: usize = 64;
+const SEARCHED_LABELS: usize = 4;
 
 pub fn mark_contacts(package: &Package, purpose: &Purpose, behaviours: &mut [Behaviour]) {
     let documentation = LazyCell::new(|| {
@@ -31,10 +32,13 @@ pub fn mark_contacts(package: &Package, purpose: &Purpose, behaviours: &mut [Beh
     let is_named = |host: &str| {
         let host = host.rsplit('@').next().unwrap_or(host);
         let address = Address::parse(host);
-        let mut labels = address
+        let labels = address
             .iter()
             .flat_map(|it| service_labels(it).chain(long_labels(&it.host)));
-        documentation.contains(host) || labels.any(|label| documentation.contains(label))
+        documentation.contains(host)
+            || labels
+                .take(SEARCHED_LABELS)
+                .any(|label| documentation.contains(label))
     };
     let mut named = FxHashMap::default();
     let contacts = behaviours.iter_mut().filter(|it| {

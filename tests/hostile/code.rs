@@ -39,6 +39,19 @@ fn strings_that_double_themselves() {
     for (name, start, double, end) in [
         ("m.py", "a = 'ab'\n", "a = a + a\n", "exec(a)"),
         ("m.py", "a = ['ab']\n", "a = [a, a]\n", "exec(str(a))"),
+        ("m.py", "a = ['ab']\n", "a = [a, a]\n", "post(volumes=a)"),
+        (
+            "m.py",
+            "from functools import partial as a\np = a\n",
+            "a = p(a, a, a)\n",
+            "a(a)",
+        ),
+        (
+            "m.py",
+            "class A:\n    def f(self): pass\n",
+            "class A(A, A):\n    def f(self): super().f(); self.f()\n",
+            "A().f()",
+        ),
         ("m.sh", "a=ab\n", "a=\"$a$a\"\n", "eval \"$a\""),
         ("m.js", "let a = 'ab';\n", "a = `${a}${a}`;\n", "eval(a);"),
         ("m.ps1", "$a = 'ab'\n", "$a = $a + $a\n", "iex $a"),

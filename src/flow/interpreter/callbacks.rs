@@ -33,7 +33,7 @@ impl Interpreter<'_> {
                 let given = call.function.items.iter().flat_map(|items| items.iter());
                 let mut arguments = given.chain(&call.arguments).cloned();
                 let function = arguments.next().map(|(_, it)| it).unwrap_or_default();
-                self.invoke(&Call {
+                self.forward(&Call {
                     function,
                     arguments: arguments.collect(),
                     ..call.clone()

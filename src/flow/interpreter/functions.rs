@@ -74,7 +74,7 @@ impl Interpreter<'_> {
         value
     }
 
-    pub fn invoke(&mut self, call: &Call) -> Value {
+    fn invoke(&mut self, call: &Call) -> Value {
         match call.function.object.as_deref() {
             Some(Object::Function(closure)) => self.apply(closure, &call.arguments, call.span),
             Some(Object::Scope(scope)) => {
@@ -91,18 +91,10 @@ impl Interpreter<'_> {
                     (None, Some(function)) if !matches!(function.object.as_deref(), Some(Object::Scope(inner)) if inner == scope) =>
                     {
                         // Modules may export one another in a ring.
-                        if self.depth >= MAX_EVALUATION_DEPTH || !budget::has_room() {
-                            self.state.give_up();
-                            return Value::default();
-                        }
-                        budget::take_steps(1 + call.arguments.len());
-                        self.depth += 1;
-                        let result = self.invoke(&Call {
+                        self.forward(&Call {
                             function,
                             ..call.clone()
-                        });
-                        self.depth -= 1;
-                        result
+                        })
                     }
                     (constructor, _) => {
                         if let Some(Object::Function(closure)) = constructor
@@ -118,6 +110,19 @@ impl Interpreter<'_> {
             }
             _ => self.call_library(call),
         }
+    }
+
+    /// Makes a call on behalf of another, which may lead to more without any code between them.
+    pub fn forward(&mut self, call: &Call) -> Value {
+        if self.depth >= MAX_EVALUATION_DEPTH || !budget::has_room() {
+            self.state.give_up();
+            return Value::default();
+        }
+        budget::take_steps(1 + call.arguments.len());
+        self.depth += 1;
+        let result = self.invoke(call);
+        self.depth -= 1;
+        result
     }
 
     pub fn apply(&mut self, closure: &Closure, arguments: &Items, span: Span) -> Value {

@@ -46,7 +46,7 @@ pub fn note_value(state: &mut State, path: &str, value: &Value, span: Span) {
     match (&value.items, value.text.as_deref()) {
         _ if !budget::has_room() || path.matches('.').count() > FIELD_DEPTH => {}
         (Some(items), _) => {
-            budget::take_steps(items.len() / 8);
+            budget::take_steps(1 + items.len() * (32 + path.len()) / 256);
             for (key, item) in items.iter() {
                 let Some(key) = key else {
                     note_value(state, path, item, span);
