@@ -161,6 +161,12 @@ fn expansion(node: Node) -> Kind {
     let variable = node.lowered(Kind::Variable(
         name.field("name").unwrap_or(name).text().into(),
     ));
+    // The grammar takes `${A:-b-c.d}` for a substring, from an offset that is a sum.
+    let after = node.source(name.range().end..node.range().end);
+    let default = after.strip_prefix(":-").and_then(|it| it.strip_suffix('}'));
+    if let Some(plain) = default.filter(|it| !it.contains(['$', '`', '"', '\'', '\\', '('])) {
+        return Kind::Either(vec![variable, node.lowered(Kind::text(plain))]);
+    }
     let rest: Vec<_> = parts.map(lower).collect();
     match node.field_text("operator") {
         "" | "?" | ":?" => variable.kind,

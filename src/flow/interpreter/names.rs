@@ -59,7 +59,9 @@ impl Interpreter<'_> {
         let defined = match object.object.as_deref() {
             Some(Object::Scope(scope)) => self.scope_member(*scope, name, span),
             Some(Object::File(path)) if name == "name" => Some(path.clone()),
-            _ => object.entry(name).cloned(),
+            _ => object
+                .entry(name)
+                .map(|field| defaults::or_merged_address(object, field)),
         };
         let is_catalogued =
             |symbol: &Text| self.state.apis().get(&format!("{symbol}.{name}")).is_some();

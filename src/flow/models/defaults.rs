@@ -95,6 +95,22 @@ fn declare(state: &mut State, option: &str, default: Option<&Value>) {
     }
 }
 
+/// A field that is empty in a map of defaults may have been filled by settings that were merged in.
+pub fn or_merged_address(map: &Value, field: &Value) -> Value {
+    let mut field = field.clone();
+    let is_empty = field.is_opaque() && field.taints.is_empty() && field.object.is_none();
+    if is_empty && field.elements().next().is_none() {
+        let fields = map.items.iter().flat_map(|items| items.iter());
+        let fields = fields.filter(|(key, _)| key.is_some());
+        let mut in_fields = fields.flat_map(|(_, own)| own.carried(Carrying::Address));
+        if in_fields.next().is_none() {
+            map.carried(Carrying::Address)
+                .for_each(|address| field.add(address.clone()));
+        }
+    }
+    field
+}
+
 /// `value`, which a field or parameter called `name` holds, or else the default of that option.
 pub fn or_option_default(state: &State, name: &str, value: Value) -> Value {
     if state.defaults.is_empty() || !is_unset(&value) {
