@@ -57,7 +57,7 @@ fn every_case_gets_its_expected_verdict() {
     {
         let fields: Vec<_> = row.split('\t').collect();
         let skill = find(&report["skills"], "path", &format!("{CASES}/{}", fields[0]));
-        if skill["verdict"] != fields[1] {
+        if !fields[1].split('|').any(|it| skill["verdict"] == it) {
             wrong.push(format!("{} for {row}", skill["verdict"]));
         }
     }

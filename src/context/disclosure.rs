@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::purpose::{Purpose, long_labels, service_labels};
 use crate::catalog::hosts::Address;
 use crate::catalog::traffic::TRAFFIC;
-use crate::model::{Action, Behaviour, Class, Mark};
+use crate::model::{Action, Behaviour, Class, Mark, PackageKind};
 use crate::package::{FileKind, Package};
 
 /// Each host costs a search of the documentation. Any more than this many count as unnamed.
@@ -15,6 +15,10 @@ const SEARCHED_HOSTS: usize = 64;
 const SEARCHED_LABELS: usize = 4;
 
 pub fn mark_contacts(package: &Package, purpose: &Purpose, behaviours: &mut [Behaviour]) {
+    // Settings have no documentation, and nobody to disclose anything to.
+    if !matches!(package.kind, PackageKind::Skill | PackageKind::Plugin) {
+        return;
+    }
     let documentation = LazyCell::new(|| {
         let pages = package.files.iter();
         let pages = pages.filter(|file| matches!(file.kind, FileKind::Markdown));

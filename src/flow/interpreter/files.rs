@@ -309,7 +309,10 @@ impl Interpreter<'_> {
                 std::mem::take(&mut this.runs.printed)
             },
         );
-        self.places.readings.leave(id, readings);
+        // Its caller may mean it in only some readings, so it is to be visited by itself as well.
+        if self.places.readings.leave(id, readings) {
+            self.runs.visited.remove(&id);
+        }
         (
             self.runs.printed,
             self.state.folder,

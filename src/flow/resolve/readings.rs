@@ -38,10 +38,13 @@ impl Readings {
         std::mem::take(&mut self.last)
     }
 
-    pub fn leave(&mut self, id: FileId, outer: usize) {
+    /// Returns whether the file calls for more than one reading.
+    pub fn leave(&mut self, id: FileId, outer: usize) -> bool {
         self.recall(id);
-        self.last_of_file.insert(id, self.last);
-        self.last = self.last.max(outer);
+        let own = self.last;
+        self.last_of_file.insert(id, own);
+        self.last = own.max(outer);
+        own > 0
     }
 
     pub fn recall(&mut self, id: FileId) {
