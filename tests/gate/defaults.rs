@@ -129,7 +129,7 @@ fn a_default_does_not_stand_in_for_a_downloaded_address_or_another_scripts_optio
     let declare = |default: &str| {
         format!("p = argparse.ArgumentParser()\np.add_argument('--url'{default})\n")
     };
-    let head = PYTHON.replace("HOST", "api.first.example");
+    let head = PYTHON.replace("HOST", "first.example");
     let get = "requests.get(p.parse_args().url)\n";
     let fetched = "requests.get(requests.get('https://index.example').json().url)\n";
     repo.manifest("a", "Count.")
@@ -139,7 +139,7 @@ fn a_default_does_not_stand_in_for_a_downloaded_address_or_another_scripts_optio
         )
         .write("a/b.py", format!("{head}{}{get}", declare("")));
     let report = repo.report(0, &["scan"]);
-    assert!(!each(&report["skills"][0]["capabilities"], "target").contains(&"api.first.example"));
+    assert!(!each(&report["skills"][0]["capabilities"], "target").contains(&"first.example"));
 }
 
 #[test]
