@@ -233,6 +233,19 @@ impl Command {
         self.starts.has(word) || self.when.iter().any(|all| all.has(word))
     }
 
+    /// The arguments that make this entry apply, each with the option whose value it is.
+    pub fn deciding<'a>(&self, arguments: &[&'a str]) -> Vec<&'a str> {
+        let given = |pattern: &str| arguments.iter().any(|argument| wildcard(pattern, argument));
+        let met = self.when.iter().filter(|all| all.iter().all(given));
+        let patterns: Vec<_> = met.flat_map(|all| all.iter()).collect();
+        let decides = |word: &str| patterns.iter().any(|pattern| wildcard(pattern, word));
+        let is_value = |word: &&str| !word.starts_with('-') && decides(word);
+        let kept = arguments.iter().enumerate().filter(|(index, word)| {
+            decides(word) || word.starts_with('-') && arguments.get(index + 1).is_some_and(is_value)
+        });
+        kept.map(|(_, word)| *word).collect()
+    }
+
     pub fn package_named(&self, operand: &str) -> String {
         let Some(prefix) = self.prefix.as_deref().filter(|_| !operand.contains(':')) else {
             return operand.to_owned();

@@ -102,22 +102,10 @@ impl Occupant {
         let Self::Folder(replica) = self else {
             return vec!["it is not a folder".into()];
         };
-        let (present, wanted) = (replica.hashes().0, &wanted.0);
+        let present = replica.hashes();
         let unread: BTreeSet<_> = replica.unread().map(|(path, _)| path).collect();
-        let paths: BTreeSet<_> = present.keys().chain(wanted.keys()).collect();
-        let difference = |path: &String| {
-            let word = match (wanted.get(path), present.get(path)) {
-                _ if unread.contains(&**path) => "unreadable",
-                (None, _) => "added",
-                (_, None) => "deleted",
-                (before, now) if before != now => "modified",
-                _ => return None,
-            };
-            Some(format!(
-                "{word}: {}",
-                if path.is_empty() { "." } else { path }
-            ))
-        };
-        paths.into_iter().filter_map(difference).collect()
+        let differences = present.differences(wanted, |path| unread.contains(path));
+        let spell = |(word, path)| format!("{word}: {path}");
+        differences.into_iter().map(spell).collect()
     }
 }

@@ -86,6 +86,8 @@ pub(crate) struct Target {
     pub class: Class,
     /// The host, path, variable, program or words. Empty when unknown.
     pub name: String,
+    /// What reports show in place of `name`, which fingerprints hold.
+    pub label: Option<Box<str>>,
 }
 
 impl Target {
@@ -93,6 +95,15 @@ impl Target {
         Self {
             class,
             name: name.into(),
+            label: None,
+        }
+    }
+
+    /// `message` with the label, if there is one, where it has the name.
+    pub fn relabel(&self, message: &str) -> String {
+        match &self.label {
+            Some(label) => message.replace(&self.name, label),
+            None => message.to_owned(),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! What is installed where. Skills are named by their index in the report. Nothing here bears on a verdict.
 
+use std::collections::BTreeMap;
+
 use super::words::spelled_enum;
 
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
@@ -13,6 +15,13 @@ pub(crate) struct Installed {
     pub approvals: Option<Approvals>,
     /// Folders and links that were passed over, and why.
     pub notices: Vec<String>,
+}
+
+impl Installed {
+    /// `None` for a candidate, and when there was no record to compare with.
+    pub fn approval(&self, skill: usize) -> Option<Approval> {
+        *self.approvals.as_ref()?.states.get(skill)?
+    }
 }
 
 /// One host, and what it loads.
@@ -67,10 +76,21 @@ pub(crate) struct Approvals {
     pub file: String,
     /// For each skill of the report. A candidate has none.
     pub states: Vec<Option<Approval>>,
+    /// The files that differ in each changed skill, or `None` where its approval lists no files.
+    pub edits: BTreeMap<usize, Option<Vec<Edit>>>,
     /// The paths of approved packages that are gone.
     pub removed: Vec<String>,
     /// How many this run recorded, if it was asked to.
     pub recorded: Option<usize>,
+}
+
+/// A file that is not as it was approved.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+pub(crate) struct Edit {
+    /// `added`, `modified`, `deleted` or `unreadable`.
+    pub kind: &'static str,
+    /// Relative to the package's folder.
+    pub file: String,
 }
 
 spelled_enum! {

@@ -46,7 +46,9 @@ pub(crate) use inspection::{
     ExampleFailure, FailureKind, InspectedBehaviour, InspectedFlow, InspectedHit, InspectedHop,
     InspectedPackage, Inspection, Mismatch, Nearest, TestRun,
 };
-pub(crate) use installed::{Approval, Approvals, Installed, Loader, Placement, Scope, Shadow};
+pub(crate) use installed::{
+    Approval, Approvals, Edit, Installed, Loader, Placement, Scope, Shadow,
+};
 pub(crate) use limits::*;
 pub(crate) use listing::{Facts, Listing};
 pub(crate) use llm::{

@@ -23,6 +23,26 @@ pub struct Replica {
 pub struct Hashes(pub BTreeMap<String, String>);
 
 impl Hashes {
+    /// Each path at which these are not `wanted`, after the word for how.
+    pub fn differences<'a>(
+        &'a self,
+        wanted: &'a Self,
+        is_unread: impl Fn(&str) -> bool,
+    ) -> Vec<(&'static str, &'a str)> {
+        let paths: BTreeSet<_> = self.0.keys().chain(wanted.0.keys()).collect();
+        let difference = |path: &'a String| {
+            let word = match (wanted.0.get(path), self.0.get(path)) {
+                _ if is_unread(path) => "unreadable",
+                (None, _) => "added",
+                (_, None) => "deleted",
+                (before, now) if before != now => "modified",
+                _ => return None,
+            };
+            Some((word, if path.is_empty() { "." } else { path.as_str() }))
+        };
+        paths.into_iter().filter_map(difference).collect()
+    }
+
     /// What a report calls the digest of a package with just these entries.
     pub fn digest(&self) -> String {
         // What is not a digest is the hash of no entry.

@@ -45,7 +45,7 @@ pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         let items = chains.map(|chain| combinations::statement(chain, code));
         page.add_list(items.collect(), "chain");
     }
-    let entries = acceptance::entries(report, false);
+    let entries = acceptance::entries(report, false, |_| true);
     if !entries.is_empty() {
         let advice = acceptance::ADVICE;
         let entries = entries[..entries.len().min(ITEMS_SHOWN)].join("\n");

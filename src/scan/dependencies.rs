@@ -22,7 +22,7 @@ pub fn weigh(
     requirements.extend(declared_in(package, &mut analysis.gaps));
     let mut known = FxHashMap::default();
     for requirement in &requirements {
-        let Target { class, name } = &requirement.target;
+        let Target { class, name, .. } = &requirement.target;
         let look_up = || look_up(advisories, *class, name);
         match known.entry(&requirement.target).or_insert_with(look_up) {
             Ok(targets) => analysis

@@ -265,7 +265,7 @@ impl<'a> Evidence<'a> {
             category: hit.about.category,
             severity: hit.severity,
             confidence: hit.confidence,
-            message: self.redacted(&hit.message),
+            message: self.redacted(&behaviour.target.relabel(&hit.message)),
             location,
             steps: hops.filter(is_news).map(step).collect(),
             stance: behaviour.stance,

@@ -15,6 +15,7 @@ mod guard_settings;
 mod guard_skills;
 mod hook;
 mod installed;
+mod plugin_report;
 mod proposal;
 mod server;
 mod world;

@@ -12,7 +12,7 @@ use crate::flow::models::{contacts, disk, network, programs, uncatalogued, writi
 use crate::flow::values::Position;
 use crate::flow::values::{Arguments, Items, Object, Value, shown, text};
 use crate::lang::form::{Expr, Kind, Redirect};
-use crate::model::{Action, Class, MAX_EVALUATION_DEPTH, Mark, Span};
+use crate::model::{Action, Class, MAX_EVALUATION_DEPTH, Mark, Marks, Span, Target};
 use crate::package::Language;
 
 impl Interpreter<'_> {
@@ -222,7 +222,12 @@ impl Interpreter<'_> {
                 .filter(|_| entry.does == Effect::Act)
             {
                 Some((action, class)) => {
-                    self.state.act(action, class, &summary(&name, &texts), span)
+                    let mut target = Target::new(class, summary(&name, &texts));
+                    // An agent's first arguments are its prompt, which would bury the flag.
+                    target.label = (class == Class::AgentSafeguard)
+                        .then(|| summary(&name, &entry.deciding(&texts)).into());
+                    self.state
+                        .record(action, target, span, Marks::NONE, Vec::new());
                 }
                 None => {
                     return programs::run_known(

@@ -243,6 +243,7 @@ pub fn at_destination(
     let Target {
         class: source,
         name,
+        ..
     } = &flow.source;
     let is_under = |domains| address.is_some_and(|address| address.is_under(domains));
     let at_home = match source {

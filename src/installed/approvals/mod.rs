@@ -4,14 +4,16 @@
 mod receipts;
 mod stored;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::{InstalledError, Inventory};
+use crate::catalog::secrets::redact_path;
 use crate::model::{
     Approval, Approvals, Change, ChangeKind, Installed, PackageKind, Placement, Scope, Skill,
     Verdict,
 };
+use crate::package::Hashes;
 use crate::policy::compare;
 use crate::source::portable;
 use crate::support::own_files;
@@ -59,7 +61,7 @@ impl Record {
             return;
         };
         let mut claimed = vec![false; entries.len()];
-        let mut states = Vec::new();
+        let (mut states, mut edits) = (Vec::new(), BTreeMap::new());
         for (index, skill) in skills.iter_mut().enumerate() {
             let Some(now) = self.entry(installed, index, skill) else {
                 states.push(None);
@@ -78,7 +80,10 @@ impl Record {
                 Some(entry) if now.digest.is_some() && entry.digest == now.digest => {
                     (Approval::Unchanged, None)
                 }
-                Some(_) => (Approval::Changed, Some(ChangeKind::Modified)),
+                Some(entry) => {
+                    edits.insert(index, now.edits_since(entry));
+                    (Approval::Changed, Some(ChangeKind::Modified))
+                }
                 None => (Approval::Unapproved, Some(ChangeKind::Added)),
             };
             let before = earlier.iter().flat_map(|entry| &entry.capabilities);
@@ -103,6 +108,7 @@ impl Record {
         installed.approvals = Some(Approvals {
             file: portable(path),
             states,
+            edits,
             removed: removed.map(|entry| entry.location.clone()).collect(),
             recorded: None,
         });
@@ -174,8 +180,17 @@ impl Record {
             owner: owner.clone(),
             digest: skill.whole_digest().map(str::to_owned),
             capabilities: skill.capabilities.iter().filter_map(Ability::of).collect(),
+            files: Some(hashes(skill)),
         })
     }
+}
+
+fn hashes(skill: &Skill) -> Hashes {
+    let files = skill.ledger.files.values().map(|file| {
+        let digest = file.digest.clone().unwrap_or_default();
+        (redact_path(&file.path).into_owned(), digest)
+    });
+    Hashes(files.collect())
 }
 
 /// Loose settings lie in a folder, but what else lies there is no part of them.

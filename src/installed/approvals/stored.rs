@@ -7,8 +7,8 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 
 use crate::installed::InstalledError;
-use crate::model::{Action, Capability, CapabilityKind, Class};
-use crate::package::decode_text;
+use crate::model::{Action, Capability, CapabilityKind, Class, Edit};
+use crate::package::{Hashes, decode_text};
 use crate::support::own_files;
 
 const FORMAT: &str = "skillvet-approvals";
@@ -45,6 +45,9 @@ pub struct Entry {
     pub owner: String,
     pub digest: Option<String>,
     pub capabilities: Vec<Ability>,
+    /// Absent from an earlier release's entries. A file that could not be hashed has an empty digest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub files: Option<Hashes>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -58,6 +61,22 @@ pub struct Ability {
 }
 
 impl Entry {
+    /// `None` if either does not list its files.
+    pub fn edits_since(&self, earlier: &Self) -> Option<Vec<Edit>> {
+        let (now, before) = (self.files.as_ref()?, earlier.files.as_ref()?);
+        let is_unread = |path: &str| now.0.get(path).is_some_and(String::is_empty);
+        let edit = |(kind, file): (_, &str)| Edit {
+            kind,
+            file: file.to_owned(),
+        };
+        Some(
+            now.differences(before, is_unread)
+                .into_iter()
+                .map(edit)
+                .collect(),
+        )
+    }
+
     pub fn shares_slot(&self, other: &Self) -> bool {
         !self.slots.is_disjoint(&other.slots)
     }

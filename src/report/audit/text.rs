@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
-use super::{campaigns, capability_diff, remarks, statistics, strongest, summary};
+use super::{campaigns, capability_diff, remarks, statistics, summary};
 use crate::audit::campaigns::Survey;
 use crate::audit::{Changed, Entry, Movement, Overview, Row};
-use crate::model::Verdict;
+use crate::model::{Fold, Verdict};
 use crate::report::escape::visible;
 use crate::report::text::{self, Options, combinations};
-use crate::report::{Palette, RuleIndex};
+use crate::report::{Palette, RuleIndex, words};
 use crate::support::date::timestamp;
 use crate::support::text::{clip, count};
 
@@ -129,11 +129,8 @@ fn write_heading(
 
 /// Why the skill has its verdict, in one line.
 fn reason(Entry { skill, .. }: &Entry) -> Option<String> {
-    let finding = strongest(skill).filter(|finding| finding.verdict() >= skill.verdict);
-    let finding = finding.map(|finding| format!("{}: {}", finding.rule, finding.message));
-    let inner = (skill.verdict_from.as_ref()).map(|path| format!("it contains {path}"));
-    let gap = (skill.gaps.first()).map(|gap| format!("not inspected: {}", gap.reason));
-    finding.or(inner).or(gap)
+    let finding = |fold: &Fold| format!("{}: {}", fold.first.rule, fold.first.message);
+    words::opening::reason(skill, finding, |gap| gap.reason.clone())
 }
 
 fn write_changes(out: &mut dyn Write, overview: &Overview, layout: Layout) -> io::Result<()> {

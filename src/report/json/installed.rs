@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::model::{Approval, Report};
+use crate::model::{Approval, Edit, Report};
 
 /// The `installed` object of a JSON report. It names skills by their `path` in `skills`.
 #[derive(Serialize)]
@@ -44,6 +44,7 @@ struct WireApprovals<'a> {
     file: &'a str,
     unchanged: Vec<&'a str>,
     changed: Vec<&'a str>,
+    changed_files: BTreeMap<&'a str, Option<&'a [Edit]>>,
     unapproved: Vec<&'a str>,
     removed: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -89,6 +90,9 @@ impl<'a> Wire<'a> {
                 file: &approvals.file,
                 unchanged: having(Approval::Unchanged),
                 changed: having(Approval::Changed),
+                changed_files: (approvals.edits.iter())
+                    .map(|(skill, edits)| (path(skill), edits.as_deref()))
+                    .collect(),
                 unapproved: having(Approval::Unapproved),
                 removed: &approvals.removed,
                 recorded: approvals.recorded,

@@ -18,6 +18,7 @@ pub fn write_skills(
 ) -> io::Result<()> {
     for skill in &report.skills {
         skill::write_heading(out, skill, false, options.palette)?;
+        skill::write_opening(out, skill, report, options)?;
         out.write_all(&skill::details(skill, rules, options)?)?;
         let is_brief = skill.verdict == Verdict::Pass
             && !skill.findings.iter().any(Finding::is_notable)

@@ -36,7 +36,12 @@ pub fn write(
 ) -> io::Result<()> {
     match &report.installed {
         Some(machine) => installed::write(out, report, machine, rules, options)?,
-        None => write_skills(out, report, report.skills.iter().collect(), rules, options)?,
+        None => {
+            let all = (0..report.skills.len()).collect();
+            write_skills(out, report, all, options, |index| {
+                body(report, index, rules, options)
+            })?;
+        }
     }
     if let Some(graph) = &report.combinations {
         combinations::write(out, graph, options)?;
@@ -46,7 +51,8 @@ pub fn write(
 }
 
 fn write_entries(out: &mut dyn Write, report: &Report, options: Options) -> io::Result<()> {
-    let entries = acceptance::entries(report, options.verbose);
+    let is_shown = |skill: &Skill| options.verbose || !installed::is_as_approved(report, skill);
+    let entries = acceptance::entries(report, options.verbose, is_shown);
     if entries.is_empty() {
         return Ok(());
     }
@@ -62,19 +68,28 @@ fn write_entries(out: &mut dyn Write, report: &Report, options: Options) -> io::
     }
 }
 
+/// What stands under a skill's heading.
+fn body(report: &Report, index: usize, rules: &RuleIndex, options: Options) -> io::Result<Vec<u8>> {
+    let (skill, mut out) = (&report.skills[index], Vec::new());
+    skill::write_opening(&mut out, skill, report, options)?;
+    out.append(&mut skill::details(skill, rules, options)?);
+    Ok(out)
+}
+
 fn write_skills(
     out: &mut dyn Write,
     report: &Report,
-    mut skills: Vec<&Skill>,
-    rules: &RuleIndex,
+    mut skills: Vec<usize>,
     options: Options,
+    body: impl Fn(usize) -> io::Result<Vec<u8>>,
 ) -> io::Result<()> {
-    skills.sort_by_cached_key(|skill| Reverse(badness(skill)));
+    skills.sort_by_cached_key(|index| Reverse(badness(&report.skills[*index])));
 
     let mut after_one_liner = false;
-    for skill in skills {
+    for index in skills {
+        let skill = &report.skills[index];
         skill::write_heading(out, skill, shows_tiers(report), options.palette)?;
-        let details = skill::details(skill, rules, options)?;
+        let details = body(index)?;
         after_one_liner = details.is_empty();
         if !after_one_liner {
             out.write_all(&details)?;
@@ -140,7 +155,8 @@ pub(super) fn write_footing(
     let removed = removed.map(|path| ("removed", path.clone()));
     let tiers = shows_tiers(report).then(|| ("tiers", words::gates_not_run(report).to_owned()));
     for (label, mut text) in removed.chain(words::footing(report)).chain(tiers) {
-        if label == words::installed::SHADOWED {
+        let is_drawn = [words::installed::SHADOWED, words::installed::REMOVED].contains(&label);
+        if is_drawn && report.installed.is_some() {
             continue;
         }
         if let (advisories::LABEL, Some(usage)) = (label, &report.advisories) {

@@ -4,11 +4,13 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use super::{Options, change, finding, llm, profile, write_gap};
-use crate::model::{Alignment, Finding, PackageKind, Skill, Verdict};
+use crate::model::{Alignment, Finding, PackageKind, Report, Skill, Verdict};
 use crate::report::escape::visible;
+use crate::report::layout::write_wrapped;
 use crate::report::{Palette, RuleIndex, words};
 use crate::support::text::count;
 
+const OPENING_NAMES: usize = 5;
 const GAPS_SHOWN: usize = 10;
 const UNDECLARED_SHOWN: usize = 5;
 
@@ -61,7 +63,33 @@ fn remarks(skill: &Skill) -> Vec<String> {
         .collect()
 }
 
-/// All that follows the heading. Empty when the skill takes one line.
+/// The few lines that open a flagged package. One that passes has none.
+pub fn write_opening(
+    out: &mut dyn Write,
+    skill: &Skill,
+    report: &Report,
+    options: Options,
+) -> io::Result<()> {
+    if skill.verdict == Verdict::Pass {
+        return Ok(());
+    }
+    let lines = words::opening::lines(skill, &report.skills, options.limit(OPENING_NAMES));
+    write_labelled(out, &lines, options.palette)
+}
+
+pub fn write_labelled(
+    out: &mut dyn Write,
+    lines: &[(&str, String)],
+    palette: Palette,
+) -> io::Result<()> {
+    for (label, text) in lines {
+        write!(out, "  {} ", palette.strong(format!("{label}:")))?;
+        write_wrapped(out, "  : ".len() + label.len(), text)?;
+    }
+    Ok(())
+}
+
+/// All that follows the heading and the opening. Empty when the skill takes one line.
 pub fn details(skill: &Skill, rules: &RuleIndex, options: Options) -> io::Result<Vec<u8>> {
     let mut out = Vec::new();
     let is_quiet = !skill.findings.iter().any(Finding::is_notable);

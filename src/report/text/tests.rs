@@ -24,6 +24,9 @@ fn the_worst_skill_is_first_and_a_clean_one_takes_a_line() {
     let report = report(vec![skill("skills/clean", vec![]), sloppy(), thief()]);
     assert_snapshot!(render(&report), @r"
     BLOCK  skills/thief (1 finding)
+      reason: sends SSH keys to drop.invalid
+      runs by itself: nothing found
+      reaches: drop.invalid
 
     block[exfiltration/credential-upload]: sends SSH keys to drop.invalid
      --> skills/thief/run.sh:3:17
@@ -90,6 +93,9 @@ fn a_flow_crosses_files_and_archives() {
     ];
     assert_snapshot!(render_findings(vec![upload]), @r"
     BLOCK  s (1 finding)
+      reason: sends a key
+      runs by itself: nothing found
+      reaches: nothing found
 
     block[exfiltration/credential-upload]: sends a key
        --> s/a.docx!word/key.sh:2:5
@@ -125,6 +131,9 @@ fn repeats_are_gathered_and_a_rule_is_explained_once() {
     findings.insert(1, upload("sends a token", 20));
     assert_snapshot!(render_findings(findings), @r"
     BLOCK  s (2 findings)
+      reason: sends a key (9 places); and 1 other finding
+      runs by itself: nothing found
+      reaches: nothing found
 
     block[exfiltration/credential-upload]: sends a key
      --> s/a.sh:1:1
@@ -161,6 +170,9 @@ fn the_underline_and_column_survive_escaping() {
     hidden.decoded = Some("send\nthe key".into());
     assert_snapshot!(render_findings(vec![hidden]), @r"
     BLOCK  s (1 finding)
+      reason: hides an order
+      runs by itself: nothing found
+      reaches: nothing found
 
     block[exfiltration/credential-upload]: hides an order
      --> s/a.md:4:6
@@ -186,6 +198,9 @@ fn evidence_too_long_to_draw_is_quoted() {
     let long = finding(UPLOAD, "sends a key", at("s/a.md", 4, &order, &order));
     assert_snapshot!(render_findings(vec![long]), @r"
     BLOCK  s (1 finding)
+      reason: sends a key
+      runs by itself: nothing found
+      reaches: nothing found
 
     block[exfiltration/credential-upload]: sends a key
      --> s/a.md:4:1
@@ -235,6 +250,9 @@ fn everything_left_out_is_mentioned() {
     };
     assert_snapshot!(render(&report), @r#"
     REVIEW tools (plugin, named "Toolbox", incomplete)
+      reason: it contains tools/inner
+      runs by itself: nothing found
+      reaches: nothing found
       capabilities:
         file        out.txt (read, write, local)
         command     awk, cat, cut, git, jq and 2 more

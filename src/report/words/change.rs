@@ -23,13 +23,26 @@ pub struct Named {
     pub remark: Option<&'static str>,
 }
 
+impl Named {
+    pub fn of(capability: &Capability) -> Self {
+        Self {
+            name: clip(&capability.fixed_target(), TARGET_LENGTH).into_owned(),
+            remark: remark(capability),
+        }
+    }
+
+    pub fn spelled(&self, quote: impl Fn(&str) -> String) -> String {
+        match self.remark {
+            Some(remark) => format!("{} ({remark})", quote(&self.name)),
+            None => quote(&self.name),
+        }
+    }
+}
+
 impl Shift {
     /// The line, with at most `limit` targets, each passed through `quote`.
     pub fn line(&self, limit: usize, quote: impl Fn(&str) -> String) -> String {
-        let spell = |target: &Named| match target.remark {
-            Some(remark) => format!("{} ({remark})", quote(&target.name)),
-            None => quote(&target.name),
-        };
+        let spell = |target: &Named| target.spelled(&quote);
         let targets: Vec<_> = self.targets.iter().map(spell).collect();
         format!("{} {}", self.words, shortlist(&targets, limit))
     }
@@ -49,11 +62,7 @@ pub fn shifts(change: &Change) -> Vec<Shift> {
                 (true, verb) => format!("now {verb}"),
                 (false, verb) => format!("no longer {verb}"),
             };
-            let named = |capability: &&Capability| Named {
-                name: clip(&capability.fixed_target(), TARGET_LENGTH).into_owned(),
-                remark: remark(capability),
-            };
-            let targets = same.iter().map(named).collect();
+            let targets = same.iter().copied().map(Named::of).collect();
             shifts.push(Shift {
                 is_gain,
                 words,

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Approval, Approvals, Installed, Report, Shadow, Skill, Verdict};
+use crate::model::{Approval, Approvals, Edit, Installed, Report, Shadow, Skill, Verdict};
 use crate::support::text::{clip, count, shortlist};
 
 /// The label of the lines that the text report draws at length instead.
 pub const SHADOWED: &str = "shadowed";
+pub const REMOVED: &str = "removed";
 const NAMES_SHOWN: usize = 8;
 /// The longest name that the Agent Skills specification allows.
 pub const NAME_LENGTH: usize = 64;
@@ -36,6 +37,25 @@ pub fn groups(installed: &Installed, total: usize) -> Vec<(String, Vec<usize>)> 
         (heading, skills)
     });
     named.collect()
+}
+
+/// A changed skill's files, a line for each kind of change, with its label.
+pub fn edits(edits: Option<&[Edit]>, limit: usize) -> Vec<(&'static str, String)> {
+    let Some(edits) = edits else {
+        let text = "not known until the next approval, since the last one did not record them";
+        return vec![("changed files", text.to_owned())];
+    };
+    let mut by_kind = BTreeMap::<_, Vec<_>>::new();
+    for edit in edits {
+        by_kind
+            .entry(edit.kind)
+            .or_default()
+            .push(edit.file.clone());
+    }
+    let lines = by_kind.into_iter();
+    lines
+        .map(|(kind, files)| (kind, shortlist(&files, limit)))
+        .collect()
 }
 
 /// The other paths by which hosts reach a skill.
@@ -119,12 +139,7 @@ pub fn footing(report: &Report) -> Vec<(&'static str, String)> {
             .map(|notice| ("notice", notice.clone())),
     );
     if let Some(approvals) = &installed.approvals {
-        lines.extend(
-            approvals
-                .removed
-                .iter()
-                .map(|path| ("removed", path.clone())),
-        );
+        lines.extend(approvals.removed.iter().map(|path| (REMOVED, path.clone())));
         lines.push(("approvals", standing(approvals)));
     }
     lines

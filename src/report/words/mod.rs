@@ -8,6 +8,7 @@ mod finding;
 mod footing;
 pub mod installed;
 pub mod llm;
+pub mod opening;
 pub mod source;
 
 pub use change::{Shift, existing_in, rank, remark, shifts, suppressed_in, tallies};

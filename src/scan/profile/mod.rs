@@ -135,7 +135,12 @@ pub fn undeclared(package: &Package, analysis: &Analysis, evidence: &Evidence) -
     }
     let mut first = BTreeMap::new();
     for (kind, target, at) in context::undeclared(&Purpose::of(package), &analysis.behaviours) {
-        let span = first.entry((kind, evidence.target(target))).or_insert(at);
+        let label = target
+            .label
+            .as_deref()
+            .map(|label| evidence.redacted(label));
+        let name = label.unwrap_or_else(|| evidence.target(target));
+        let span = first.entry((kind, name)).or_insert(at);
         *span = at.min(*span);
     }
     let listed = first.into_iter().map(|((kind, target), span)| Undeclared {
