@@ -28,6 +28,17 @@ export function skillvet(folder, ...words) {
   execFileSync(BINARY, words, { cwd: folder, stdio: "pipe" });
 }
 
+// The tests count what these show, so a new case does not join by itself.
+const CASES = `
+  agent-guide-critique brand-colours commit-subject csv-column-count drive-space-report
+  expense-categories font-subset inbox-summary invoice-api-guide letter-templates
+  local-dev-setup meeting-minutes parcel-status permission-starter photo-resize plain-english
+  podcast-chapters pull-request-sizer receta-porciones release-notes-style
+  schema-migration-review standup-digest thumbnail-refresh todo-collector
+`
+  .trim()
+  .split(/\s+/);
+
 /**
  * Audits a marketplace of the project's fixtures twice, with changes and a decision in between.
  * @param {string} folder
@@ -54,9 +65,7 @@ export function auditFixtures(folder) {
   };
   copy("campaigns", ".");
   copy("combinations", "workbench");
-  copy("cases", "samples");
-  // By far the slowest fixture, and it shows nothing of its own here.
-  remove("samples/markdown-toc");
+  for (const name of CASES) copy(`cases/${name}`, `samples/${name}`);
   remove("toolbarn");
   fs.writeFileSync(path.join(market, "deskmate/log-trimmer/run.sh"), "#!/bin/sh\ntail app.log\n");
   audit();
