@@ -156,8 +156,7 @@ pub fn note_connection(state: &mut State, call: &Call) {
     let Some(first) = call.positional().next().filter(|it| it.text.is_some()) else {
         return;
     };
-    let name = call.method.or(call.function.symbol.as_deref());
-    let name = name.and_then(|name| name.rsplit('.').next());
+    let name = call.name();
     let scheme = first.spelled().split_once("://");
     if name.is_some_and(|name| CLIENTS.connectors.has_any_case(name))
         || scheme.is_some_and(|(scheme, _)| CLIENTS.schemes.matches(scheme))

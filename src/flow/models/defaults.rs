@@ -41,8 +41,7 @@ pub fn is_unset(value: &Value) -> bool {
 
 /// Notes the options that `call` declares, and contacts the address that it gives a client.
 pub fn note_defaults(state: &mut State, call: &Call) {
-    let name = call.method.or(call.function.symbol.as_deref());
-    let name = name.and_then(|name| name.rsplit('.').next());
+    let name = call.name();
     if name.is_some_and(|name| ROLES.option_declarers.has_any_case(name)) {
         return declare_options(state, call);
     }

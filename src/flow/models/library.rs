@@ -43,10 +43,7 @@ pub fn unknown_call(runtime: &mut dyn Bindings, symbol: &str, call: &Call) -> Va
     if let (Some((expr, _)), Some(method)) = (&call.receiver, call.method)
         && ROLES.writing_methods.has_any_case(method)
         && !given.taints.is_empty()
-        && owner
-            .symbol
-            .as_ref()
-            .is_none_or(|symbol| symbol.ends_with(')'))
+        && (owner.symbol.is_none() || owner.is_instance())
     {
         runtime.store(expr, None, given.clone(), call.span);
     }
@@ -192,8 +189,7 @@ pub fn send_call(state: &mut State, destination: &Value, call: &Call) -> Value {
 
 /// Whether the call gives the request a body, or a port apart from its address.
 fn request_marks(call: &Call) -> Marks {
-    let name = call.method.or(call.function.symbol.as_deref());
-    let name = name.and_then(|name| name.rsplit('.').next());
+    let name = call.name();
     let method = call.named("method").and_then(Value::known);
     let mut verbs = name.into_iter().chain(method);
     let body = call.option(&ROLES.bodies);

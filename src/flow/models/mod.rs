@@ -10,6 +10,7 @@ pub mod installs;
 pub mod library;
 pub mod network;
 pub mod operations;
+pub mod processes;
 pub mod programs;
 pub mod proxies;
 pub mod runtime;

@@ -1,13 +1,11 @@
 //! What each catalogued operation does with a call.
 
 use super::library::first_of;
-use super::runtime::{Bindings, Runtime};
-use super::{disk, fields, library, network, proxies, sdks, variables, writing};
+use super::runtime::Bindings;
+use super::{disk, fields, library, network, processes, proxies, sdks, variables, writing};
 use crate::catalog::agents::Role;
 use crate::catalog::apis::{Api, Operation, ROLES};
 use crate::catalog::languages::{Feature, ModuleNames};
-use crate::flow::frame::InFrame;
-use crate::flow::values::Position;
 use crate::flow::values::{Call, Carrying, Object, Value, compute, text};
 use crate::lang;
 use crate::model::{Action, Class, Mark, Marks, Target};
@@ -139,7 +137,7 @@ pub fn operate(runtime: &mut dyn Bindings, api: &Api, call: &Call) -> Value {
             network::upload(runtime.state(), &argument(), &content, span);
             Value::default()
         }
-        Operation::Attach => attach(runtime, call),
+        Operation::Attach => processes::attach(runtime, call),
         Operation::Open
             if !call
                 .arguments
@@ -168,7 +166,7 @@ pub fn operate(runtime: &mut dyn Bindings, api: &Api, call: &Call) -> Value {
             if let Some((parser, value)) = call
                 .receiver
                 .as_ref()
-                .filter(|_| !is_method && is_instance(&call.owner()))
+                .filter(|_| !is_method && call.owner().is_instance())
             {
                 runtime.assign(parser, value.clone().tainted_by(&content), span);
             }
@@ -190,7 +188,7 @@ pub fn operate(runtime: &mut dyn Bindings, api: &Api, call: &Call) -> Value {
             disk::list(&mut runtime.files(), &subject, &pattern, span)
         }
         Operation::Shell => runtime.run_code(Language::Shell, &subject, span),
-        Operation::Spawn => spawn(runtime, api, &subject, call),
+        Operation::Spawn => processes::spawn(runtime, api, &subject, call),
         Operation::Eval => runtime.run_code(
             runtime.frame().language,
             &call
@@ -432,92 +430,14 @@ pub fn effect(
     Value::default()
 }
 
-/// Whether a library made it, rather than being the library.
-fn is_instance(value: &Value) -> bool {
-    value.symbol.as_deref().is_some_and(|it| it.ends_with(')'))
-}
-
 pub fn connect(runtime: &mut dyn Bindings, destination: &Value, call: &Call) -> Value {
     let connection = library::send_call(runtime.state(), destination, call);
     if let Some((socket, receiver)) = &call.receiver
-        && is_instance(receiver)
+        && receiver.is_instance()
     {
         runtime.assign(socket, connection.clone(), call.span);
     }
     connection
-}
-
-/// `dup2` binds the standard streams to a connection, and `pipe` joins two streams.
-pub fn attach(runtime: &mut dyn Runtime, call: &Call) -> Value {
-    let (from, to) = (call.owner(), call.nth(0));
-    match to.object.as_deref() {
-        _ if call.method != Some("pipe") => network::remote_shell(runtime.state(), &to, call.span),
-        Some(handle) => library::put_value(runtime, handle, &from, &Value::default(), call.span),
-        None if to.holds(Class::RemoteShell) => {
-            runtime.run_sources(
-                Language::Shell,
-                &from.unspelled(),
-                Position::Start,
-                call.span,
-            );
-            network::remote_shell(runtime.state(), &from, call.span)
-        }
-        None => {}
-    }
-    to.tainted_by(&from)
-}
-
-pub fn spawn(runtime: &mut dyn Bindings, api: &Api, subject: &Value, call: &Call) -> Value {
-    if let Some(stream) = call.option(&ROLES.streams).filter(|stream| {
-        matches!(stream.object.as_deref(), Some(Object::Connection(_)))
-            || call
-                .named("stdin")
-                .is_some_and(|input| input.holds(Class::Remote))
-                && stream
-                    .symbol
-                    .as_deref()
-                    .is_some_and(|symbol| symbol.ends_with("fileno()"))
-    }) {
-        network::remote_shell(runtime.state(), stream, call.span);
-    }
-    let through_shell = call
-        .named("shell")
-        .is_some_and(|shell| shell.number != Some(0));
-    let is_line = subject.items.is_none()
-        && call
-            .positional()
-            .nth(1)
-            .is_none_or(|next| next.entry("cwd").is_some())
-        && subject.spelled().contains(' ');
-    let words = call.positional().skip(api.subject).filter(|word| {
-        word.items
-            .as_ref()
-            .is_none_or(|items| items.iter().all(|(key, _)| key.is_none()))
-    });
-    let words = Value::spread_all(words);
-    if subject.items.is_some() {
-        runtime.run_other_lists(subject, call.span);
-    }
-    let input = call
-        .named("input")
-        .or(call.named("stdin"))
-        .cloned()
-        .unwrap_or_default();
-    runtime.within(
-        |frame| (frame.input, frame.captured) = (input, true),
-        |runtime| match through_shell || is_line {
-            true => runtime.run_code(
-                Language::Shell,
-                &if subject.items.is_some() {
-                    text::join(&words, " ", call.span)
-                } else {
-                    subject.clone()
-                },
-                call.span,
-            ),
-            false => runtime.run_program(&words, call.span),
-        },
-    )
 }
 
 pub fn is_writing_mode(mode: &Value) -> bool {

@@ -42,14 +42,10 @@ pub fn call_uncatalogued(state: &mut State, call: &Call) {
         let owner = call.owner();
         match owner.object.as_deref() {
             Some(Object::Connection(destination)) => Some(destination.clone()),
-            _ => owner
-                .symbol
-                .as_deref()
-                .is_some_and(|symbol| symbol.ends_with(')'))
-                .then(|| Value {
-                    taints: owner.carried(Carrying::Address).cloned().collect(),
-                    ..Value::default()
-                }),
+            _ => owner.is_instance().then(|| Value {
+                taints: owner.carried(Carrying::Address).cloned().collect(),
+                ..Value::default()
+            }),
         }
     };
     if let Some(destination) = given.or_else(client) {

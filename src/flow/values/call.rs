@@ -18,6 +18,12 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
+    /// The method's or the function's own name, without its library.
+    pub fn name(&self) -> Option<&str> {
+        let dotted = self.method.or(self.function.symbol.as_deref())?;
+        dotted.rsplit('.').next()
+    }
+
     pub fn positional(&self) -> impl Iterator<Item = &Value> {
         self.arguments
             .iter()

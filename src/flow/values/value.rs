@@ -358,6 +358,11 @@ impl Value {
         self.text.as_deref().unwrap_or("${__}")
     }
 
+    /// Whether a library made it, rather than being the library.
+    pub fn is_instance(&self) -> bool {
+        self.symbol.as_deref().is_some_and(|it| it.ends_with(')'))
+    }
+
     /// Whether nothing of its text is known.
     pub fn is_opaque(&self) -> bool {
         let mut rest = self.spelled().trim_start();
