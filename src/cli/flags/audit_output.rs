@@ -151,7 +151,7 @@ impl AuditOutput {
             Format::Jsonl => json::write_lines(out, overview),
             Format::Csv => csv::write(out, overview),
             Format::Sarif => write_sarif(out, overview, &rules),
-            Format::Html => html::write(out, overview, &rules),
+            Format::Html => html::write(out, overview, &rules, html::Delivery::File),
         }
     }
 }

@@ -9,7 +9,14 @@ use crate::report::RuleIndex;
 use crate::report::html::{self, Bar, Changed, Chart, Dashboard, Listing};
 use crate::support::date::timestamp;
 
-pub fn write(out: &mut dyn Write, overview: &Overview, rules: &RuleIndex) -> io::Result<()> {
+pub use crate::report::html::Delivery;
+
+pub fn write(
+    out: &mut dyn Write,
+    overview: &Overview,
+    rules: &RuleIndex,
+    delivery: Delivery,
+) -> io::Result<()> {
     let run = &overview.audit.run;
     let mut dashboard = Dashboard::new(&run.details.mirror, rules);
     for entry in entries(overview) {
@@ -32,6 +39,7 @@ pub fn write(out: &mut dyn Write, overview: &Overview, rules: &RuleIndex) -> io:
         whole.facts.insert(1, ("changes since".to_owned(), since));
     }
     whole.notices.extend(remarks(overview));
+    whole.delivery = delivery;
     whole.survey = Some(&overview.survey);
     whole.changes = (overview.changes.as_ref()).map(|all| all.iter().map(changed).collect());
     whole.charts = tables(&overview.statistics).iter().map(chart).collect();

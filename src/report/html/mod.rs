@@ -15,6 +15,7 @@ use std::io::{self, Write};
 use serde_json::json;
 
 pub use overview::{Bar, Changed, Chart, Overview};
+pub use page::Delivery;
 
 use super::json::combinations;
 use super::{RuleIndex, VERSION};
@@ -85,7 +86,7 @@ impl<'a> Dashboard<'a> {
             ("rows", self.rows.finish()?),
             ("details", self.details.finish()?),
         ];
-        page::write(out, &blocks)
+        page::write(out, &blocks, overview.delivery)
     }
 }
 

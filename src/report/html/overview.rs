@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
 
+use super::Delivery;
 use crate::audit::campaigns::Survey;
 use crate::model::{Change, Combinations, Gap, Report, Verdict};
 use crate::report::json::combinations;
@@ -14,6 +15,7 @@ const TARGETS_SHOWN: usize = 12;
 
 #[derive(Default, Serialize)]
 pub struct Overview<'a> {
+    pub delivery: Delivery,
     /// What the report rests on, each with its label.
     pub facts: Vec<(String, String)>,
     pub charts: Vec<Chart>,

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use base64::prelude::*;
+use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 macro_rules! assets {
@@ -25,15 +26,34 @@ const MODULES: [&str; 11] = assets![
     "main.js"
 ];
 
+/// How the page reaches its reader.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Delivery {
+    /// It makes no request.
+    #[default]
+    File,
+    /// It sends decisions to the server that it came from.
+    Served,
+}
+
 /// `blocks` holds Base64 alone, which cannot end an element.
-pub fn write(out: &mut dyn Write, blocks: &[(&str, Vec<String>)]) -> io::Result<()> {
+pub fn write(
+    out: &mut dyn Write,
+    blocks: &[(&str, Vec<String>)],
+    delivery: Delivery,
+) -> io::Result<()> {
     // Lines are rejoined because a browser hashes the text after it has changed CRLF to LF.
     let style: Vec<_> = STYLES.iter().flat_map(|sheet| sheet.lines()).collect();
     let (style, script) = (style.join("\n"), script());
     let hash = |text: &str| BASE64_STANDARD.encode(Sha256::digest(text));
+    let requests = match delivery {
+        Delivery::File => "",
+        Delivery::Served => "; connect-src 'self'",
+    };
     let policy = format!(
         "default-src 'none'; script-src 'sha256-{}'; style-src 'sha256-{}'; base-uri 'none'; \
-         form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'",
+         form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'{requests}",
         hash(&script),
         hash(&style),
     );
