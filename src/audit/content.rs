@@ -5,13 +5,18 @@ use crate::model::Skill;
 
 /// Empty if the package could not be read at all.
 pub fn digest(skill: &Skill) -> String {
-    let facts = &skill.ledger.facts;
-    let own = (facts.unjudged_digest.as_ref()).or(facts.steady_digest.as_ref());
-    let own = own.unwrap_or(&skill.digest);
-    match &facts.nested_digest {
+    let own = own_digest(skill);
+    match &skill.ledger.facts.nested_digest {
         Some(nested) if !own.is_empty() => hash_of([own.as_str(), nested.as_str()]),
         _ => own.clone(),
     }
+}
+
+/// Without the packages inside it.
+pub fn own_digest(skill: &Skill) -> &String {
+    let facts = &skill.ledger.facts;
+    let own = (facts.unjudged_digest.as_ref()).or(facts.steady_digest.as_ref());
+    own.unwrap_or(&skill.digest)
 }
 
 /// Whether any change to the content would show in its digest.

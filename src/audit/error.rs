@@ -29,6 +29,10 @@ pub enum AuditError {
     Merge(String),
     /// The command names something that the audit does not hold.
     #[error("{0}")]
+    Unknown(String),
+    #[error("`{path}` has other content now, with the digest {digest}")]
+    Changed { path: String, digest: String },
+    #[error("{0}")]
     Usage(String),
 }
 

@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::memory::Memory;
 use super::plan::{Plan, relative};
 use super::store::{Recorder, Store};
 use super::stored::{Packing, StoredRun, place, relocate};
@@ -22,6 +23,7 @@ pub struct Judgement<'a> {
     pub attempts: &'a [Option<Attempt>],
     pub store: &'a Store,
     pub policy: &'a Policy,
+    pub memory: Memory,
     /// The operator's metadata.
     pub listings: BTreeMap<usize, Listing>,
     /// What a model made of the packages.
@@ -32,14 +34,17 @@ impl Judgement<'_> {
     pub fn record(&self, recorder: &mut Recorder, run: &mut StoredRun) -> Result<(), AuditError> {
         let usage = self.walk(|index, skill, usage| {
             run.stale_baseline_entries += self.policy.stale_entries(usage, &skill);
-            let analysis = match self.attempts[index] {
-                Some(Attempt::Analysed(id)) => Some(id),
-                _ => None,
-            };
-            recorder.put(skill, analysis)
+            recorder.put(skill, self.analysis(index))
         })?;
         run.set_policy(self.policy.account(&usage, &[], false));
         Ok(())
+    }
+
+    fn analysis(&self, index: usize) -> Option<i64> {
+        match self.attempts[index] {
+            Some(Attempt::Analysed(id)) => Some(id),
+            _ => None,
+        }
     }
 
     /// The worst verdict, and whether everything was inspected.
@@ -153,6 +158,13 @@ impl Judgement<'_> {
         if let Some(outcome) = self.outcomes.get(&index) {
             llm::apply(outcome.clone(), &mut skill);
         }
+        let stated = self
+            .listings
+            .get(&index)
+            .and_then(|it| it.publisher.clone());
+        let publisher = stated.or_else(|| skill.ledger.facts.listing.publisher.clone());
+        let analysis = (self.store, self.analysis(index));
+        (self.memory).judge(&mut skill, publisher.as_deref(), analysis)?;
         self.policy.apply(&mut skill, usage);
         Ok(skill)
     }

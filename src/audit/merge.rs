@@ -5,12 +5,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::freshness::{self, Reading};
+use super::memory::Memory;
 use super::run::{absence_from, check_mirror};
 use super::store::{Absence, RunLock, Store};
 use super::stored::StoredRun;
 use super::{Audit, AuditError, Movement, Shard};
-use crate::model::NoticeKind;
+use crate::model::{NoticeKind, Skill};
 use crate::rules::About;
+use crate::scan::absorb;
 
 pub fn merge(shards: &[PathBuf], database: &Path, is_new_mirror: bool) -> Result<(), AuditError> {
     let _lock = RunLock::take(database)?;
@@ -39,18 +41,28 @@ pub fn merge(shards: &[PathBuf], database: &Path, is_new_mirror: bool) -> Result
         freshness::check_against(&readings, &last, database)?;
     }
     let mut recorder = store.recorder(store.begin_run()?, &engine, &details, &rules)?;
+    for file in shards {
+        let shard = Audit::open(file)?;
+        store.copy_takedowns(&shard.store)?;
+        store.copy_decisions(&shard)?;
+    }
+    let memory = Memory::of(&store)?;
     let mut changes = Some(Vec::new());
     for file in shards {
         let shard = Audit::open(file)?;
-        for id in shard.ids()? {
-            let (skill, analysis) = shard.stored(id)?;
+        let mut raised = Vec::new();
+        // Inner packages come first, since their verdicts pass outwards.
+        for id in shard.ids()?.into_iter().rev() {
+            let (mut skill, analysis) = shard.stored(id)?;
+            if !memory.is_empty() {
+                recall(&memory, &mut skill, (&shard.store, analysis), &mut raised)?;
+            }
             let copy = analysis.map(|id| store.copy_analysis(&shard.store, id));
             recorder.put(skill, copy.transpose()?)?;
         }
         if !recorder.has_history() {
             recorder.adopt_unseen(&shard.store)?;
         }
-        store.copy_decisions(&shard)?;
         changes = changes.filter(|_| !recorder.has_history() && shard.run.previous.is_some());
         if let Some(changes) = &mut changes {
             changes.extend(shard.changes(shard.run.previous.unwrap_or_default())?);
@@ -64,6 +76,34 @@ pub fn merge(shards: &[PathBuf], database: &Path, is_new_mirror: bool) -> Result
     }
     recorder.drop_the_rest(absence)?;
     recorder.finish(details)
+}
+
+/// A shard knows only its own takedowns. `raised` holds the packages that the others made worse.
+fn recall(
+    memory: &Memory,
+    skill: &mut Skill,
+    (store, analysis): (&Store, Option<i64>),
+    raised: &mut Vec<Skill>,
+) -> Result<(), AuditError> {
+    if let Some(id) = analysis {
+        skill.ledger.checksums = store.analysed(id)?.ledger.checksums;
+    }
+    let (earlier, publisher) = (skill.verdict, skill.ledger.facts.listing.publisher.clone());
+    memory.judge(skill, publisher.as_deref(), (store, analysis))?;
+    skill.settle();
+    skill.verdict = skill.verdict.max(earlier);
+    let path = skill.path.clone();
+    let is_inside = |inner: &&Skill| {
+        let rest = inner.path.strip_prefix(&path);
+        path == "." || rest.is_some_and(|rest| rest.starts_with(['/', '!']))
+    };
+    let is_raised = skill.verdict > earlier;
+    raised
+        .iter()
+        .filter(is_inside)
+        .for_each(|inner| absorb(skill, inner));
+    raised.extend(is_raised.then(|| skill.clone()));
+    Ok(())
 }
 
 struct Agreed<'a> {

@@ -7,31 +7,40 @@
 pub mod campaigns;
 mod changes;
 mod content;
+mod decide;
 mod error;
 mod filter;
 mod freshness;
 mod judgement;
+mod marketplace;
+mod memory;
 mod merge;
 mod metadata;
 mod overview;
 mod plan;
+mod queue;
 mod run;
 mod shard;
 mod shortfall;
 pub mod statistics;
 mod store;
 mod stored;
+mod takedowns;
 mod workers;
 
 pub use changes::{Changed, Movement};
+pub use decide::{Resolution, decide};
 pub use error::AuditError;
 pub use filter::Filter;
+pub use marketplace::{Marketplace, marketplace};
 pub use merge::merge;
 pub use metadata::Metadata;
 pub use overview::{Overview, Row};
+pub use queue::Item;
 pub use run::{Request, audit};
 pub use shard::Shard;
-pub use store::{Audit, Entry, Ruling, decide};
+pub use store::{Audit, Entry, Ruling};
+pub use stored::Takedown;
 pub use workers::{Limits, Tally, Watcher, serve};
 
 /// Changes with any change to the code or the built-in rules. See `build.rs`.

@@ -5,12 +5,13 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::campaigns::{self, Subject, Survey};
+use super::campaigns::{self, Listings, Subject, Survey};
 use super::filter::{any_of, is_named};
 use super::statistics::Statistics;
-use super::{Audit, AuditError, Changed, Entry, Filter};
+use super::{Audit, AuditError, Changed, Entry, Filter, Takedown, content, queue};
 use crate::graph::{self, Node};
 use crate::model::{Confidence, Listing, Report, Severity, Traits, Verdict};
+use crate::policy::reputation;
 
 pub struct Overview<'a> {
     pub audit: &'a Audit,
@@ -38,24 +39,37 @@ pub struct Row {
     pub listing: Listing,
     /// The id of its campaign, and how many members that has.
     pub campaign: Option<(String, usize)>,
-    /// Its place in the whole audit's triage queue, from 1.
+    /// The place of its item in the whole audit's triage queue, from 1.
     pub rank: Option<usize>,
     pub is_decided: bool,
     pub is_complete: bool,
+    /// It lies in another package, and was published with that.
+    pub is_nested: bool,
+    /// It or its publisher has to do with a takedown.
+    pub is_marked: bool,
     /// How many of its findings are notes, and how many policy set aside.
     pub notes: usize,
     pub suppressed: usize,
     strongest: Option<(Verdict, Severity, Confidence)>,
     is_admitted: bool,
     archive: Option<String>,
+    digest: String,
+    return_of: Option<String>,
 }
 
 impl Row {
-    /// What to take down first: the surest and worst harm, then what reaches the most people.
+    /// The order of the queue, and then of the rest.
     pub fn urgency(&self) -> impl Ord + '_ {
+        let queued = self.rank.map(|rank| (rank, self.is_nested));
+        (queued.is_none(), queued, self.weight())
+    }
+
+    /// What to take down first: the worst harm from known hands, then the surest, then what
+    /// reaches the most people.
+    pub(super) fn weight(&self) -> impl Ord + '_ {
         let spread = self.campaign.as_ref().map(|(_, members)| *members);
-        let downloads = self.listing.downloads;
-        let weight = (self.verdict, self.strongest, downloads, spread);
+        let harm = (self.verdict, self.is_marked, self.strongest);
+        let weight = (harm, self.listing.downloads, spread);
         (self.is_decided, Reverse(weight), &self.path)
     }
 }
@@ -68,8 +82,8 @@ impl<'a> Overview<'a> {
         let (mut rows, traits) = read(audit, filter, &mut statistics, &mut notices)?;
         let total = rows.len();
         let mut frame = audit.run.details.frame();
-        let mut survey = compare(&rows, traits, &mut frame);
-        place(&mut rows, &survey);
+        let (mut survey, outermost) = compare(&rows, traits, &removed(audit, &rows)?, &mut frame);
+        place(&mut rows, &survey, &outermost);
         check(filter, audit, &survey)?;
 
         let since = (filter.since.map(i64::from).or(audit.run.previous)).unwrap_or_default();
@@ -98,8 +112,14 @@ impl<'a> Overview<'a> {
             _ => chosen.contains(&*change.path),
         });
         changes.sort_by_key(|change| (change.kind, Reverse(change.after.or(change.before))));
-        let is_chosen = |member: &campaigns::Member| chosen.contains(&*member.path);
-        (survey.campaigns).retain(|campaign| campaign.members.iter().any(is_chosen));
+        let is_chosen =
+            |member: &campaigns::Member| !member.removed && chosen.contains(&*member.path);
+        // One whose members are all removed has no skill to be chosen by.
+        survey.campaigns.retain(|campaign| {
+            !filter.is_narrowing()
+                || filter.campaigns.contains(&campaign.id)
+                || campaign.members.iter().any(is_chosen)
+        });
         survey.copies.retain(|copy| is_chosen(&copy.skill));
         survey.lookalikes.retain(|twin| is_chosen(&twin.skill));
 
@@ -158,6 +178,13 @@ fn read(
         broken.extend((skill.ledger.facts.has_broken_listing).then(|| skill.path.clone()));
         rows.push(Row {
             id,
+            digest: content::digest(&skill),
+            is_nested: false,
+            is_marked: skill
+                .findings
+                .iter()
+                .any(|it| reputation::is_about_takedown(&it.rule)),
+            return_of: (skill.ledger.facts.return_of.as_ref()).map(|path| audit.show(path)),
             strongest: skill.findings.iter().map(|f| f.strength()).max(),
             notes: skill.tally().1,
             suppressed: skill.ledger.set_aside.len(),
@@ -185,7 +212,30 @@ fn read(
     Ok((rows, traits))
 }
 
-fn compare(rows: &[Row], traits: Vec<Traits>, frame: &mut Report) -> Survey {
+/// The takedowns whose skills the audit no longer holds, with paths as reports show them.
+fn removed(audit: &Audit, rows: &[Row]) -> Result<Vec<Takedown>, AuditError> {
+    let present: FxHashSet<_> = rows.iter().map(|row| (&row.path, &row.digest)).collect();
+    let mut takedowns = audit.takedowns()?;
+    for takedown in &mut takedowns {
+        let archive = takedown.particulars.archive.iter_mut();
+        (archive.chain([&mut takedown.path])).for_each(|path| *path = audit.show(path));
+    }
+    takedowns.retain(|one| !present.contains(&(&one.path, &one.digest)));
+    Ok(takedowns)
+}
+
+/// Returns the survey, and for each row the one that it was published in.
+fn compare(
+    rows: &[Row],
+    traits: Vec<Traits>,
+    removed: &[Takedown],
+    frame: &mut Report,
+) -> (Survey, Vec<usize>) {
+    // Where a path was used again, a return is of what was removed.
+    let paths = rows.iter().map(|row| &row.path).zip(0..);
+    let paths = paths.chain(removed.iter().map(|one| &one.path).zip(rows.len()..));
+    let has_returns = rows.iter().any(|row| row.return_of.is_some());
+    let places: FxHashMap<_, usize> = paths.filter(|_| has_returns).collect();
     let subjects = rows.iter().zip(&traits).map(|(row, traits)| Subject {
         path: &row.path,
         name: &row.name,
@@ -193,9 +243,13 @@ fn compare(rows: &[Row], traits: Vec<Traits>, frame: &mut Report) -> Survey {
         verdict: row.verdict,
         publisher: row.listing.publisher.as_deref(),
         downloads: row.listing.downloads,
-        traits,
+        return_of: row
+            .return_of
+            .as_ref()
+            .and_then(|path| places.get(path).copied()),
+        ..Subject::unlisted(traits)
     });
-    let subjects: Vec<_> = subjects.collect();
+    let mut subjects: Vec<_> = subjects.collect();
     let nodes = subjects.iter().map(|subject| Node {
         path: subject.path,
         name: subject.name,
@@ -204,25 +258,32 @@ fn compare(rows: &[Row], traits: Vec<Traits>, frame: &mut Report) -> Survey {
         ports: &subject.traits.ports,
     });
     frame.combinations = Some(graph::combine(&nodes.collect::<Vec<_>>()));
-    campaigns::find(&subjects)
+    subjects.extend(removed.iter().map(|one| Subject {
+        path: &one.path,
+        name: &one.name,
+        archive: one.particulars.archive.as_deref(),
+        verdict: one.verdict,
+        publisher: one.publisher.as_deref(),
+        is_removed: true,
+        ..Subject::unlisted(&one.particulars.traits)
+    }));
+    let listings = Listings::of(&subjects);
+    (campaigns::find(&subjects, &listings), listings.outermost)
 }
 
 /// Gives each row its campaign and its place in the queue.
-fn place(rows: &mut [Row], survey: &Survey) {
+fn place(rows: &mut [Row], survey: &Survey, outermost: &[usize]) {
     let mut campaigns = FxHashMap::default();
     for campaign in &survey.campaigns {
-        campaigns.extend(campaign.members.iter().map(|one| (&one.path, campaign)));
+        let members = campaign.members.iter().filter(|one| !one.removed);
+        campaigns.extend(members.map(|one| (&one.path, campaign)));
     }
-    for row in rows.iter_mut() {
+    for (index, row) in rows.iter_mut().enumerate() {
         let campaign = campaigns.get(&row.path);
         row.campaign = campaign.map(|own| (own.id.clone(), own.members.len()));
+        row.is_nested = outermost[index] != index;
     }
-    let is_queued = |row: &&mut Row| row.verdict > Verdict::Pass && !row.is_decided;
-    let mut queue: Vec<_> = rows.iter_mut().filter(is_queued).collect();
-    queue.sort_by(|a, b| a.urgency().cmp(&b.urgency()));
-    for (row, rank) in queue.into_iter().zip(1..) {
-        row.rank = Some(rank);
-    }
+    queue::rank(rows, outermost);
 }
 
 /// A mistyped name would otherwise read as good news.
@@ -239,5 +300,5 @@ fn check(filter: &Filter, audit: &Audit, survey: &Survey) -> Result<(), AuditErr
     } else {
         return Ok(());
     };
-    Err(AuditError::Usage(problem))
+    Err(AuditError::Unknown(problem))
 }

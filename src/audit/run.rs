@@ -5,6 +5,7 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 
 use super::judgement::Judgement;
+use super::memory::Memory;
 use super::plan::{Plan, relative};
 use super::store::{Absence, RunLock, Store};
 use super::stored::{StoredRun, all};
@@ -74,6 +75,7 @@ pub fn audit(
         attempts: &attempts,
         store: &store,
         policy: scanner.policy(),
+        memory: Memory::of(&store)?,
         listings,
         outcomes: Default::default(),
     };
@@ -103,7 +105,7 @@ fn describe(scanner: &Scanner, request: &Request, plan: &Plan) -> StoredRun {
     let archive = |record: &SourceRecord| Some((record.source.clone(), record.sha256.clone()?));
     let basis = [
         ("builds of skillvet", ENGINE.to_owned()),
-        ("policies or baselines", scanner.policy().identity()),
+        ("policies, baselines or feeds", scanner.policy().identity()),
         ("models", model.unwrap_or_default()),
         ("rules", scanner.blueprint().identity()),
         ("OSV databases", scanner.advisories().identity()),
@@ -117,6 +119,7 @@ fn describe(scanner: &Scanner, request: &Request, plan: &Plan) -> StoredRun {
         shard: request.shard,
         basis: basis.map(|(what, hash)| (what.to_owned(), hash)).into(),
         fail_on: scanner.policy().fail_on(),
+        feeds: scanner.policy().feeds().to_vec(),
         advisories: Some(scanner.advisories().usage()),
         archives: plan.sources.iter().filter_map(archive).collect(),
         gaps: all(plan.gaps.clone()),

@@ -31,6 +31,8 @@ impl Checks<'_> {
         });
         let model = (before.llm.is_some() && now.llm.is_none()).then(|| "asked no model".into());
         let rule = earlier.rules.difference(&self.rules).next();
+        let is_dropped = |name: &&String| now.feeds.iter().all(|(new, _)| new != *name);
+        let feed = before.feeds.iter().map(|(old, _)| old).find(is_dropped);
         let is_new = |pattern: &&String| before.excluded.iter().all(|(old, _)| old != *pattern);
         let exclusion = now.excluded.iter().map(|(new, _)| new).find(is_new);
         let releases = self.release().zip(earlier.release());
@@ -38,6 +40,7 @@ impl Checks<'_> {
         (is_older.then(|| "was made by an older skillvet".into()))
             .or(advisories)
             .or(model)
+            .or(feed.map(|name| format!("lacked the feed {name}")))
             .or(rule.map(|id| format!("lacked the rule {id}")))
             .or(exclusion.map(|pattern| format!("began to exclude `{pattern}`")))
     }

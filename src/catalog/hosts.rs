@@ -190,6 +190,11 @@ pub fn is_vendor_label(label: &str) -> bool {
     LABELS.contains(label)
 }
 
+/// The class of the catalogued service whose own domain `host` is. A name below it has none.
+pub fn service_at(host: &str) -> Option<Class> {
+    DOMAINS.get(host).copied()
+}
+
 pub fn is_download_name(name: &str) -> bool {
     TABLE.downloads.matches(name)
 }
@@ -256,7 +261,8 @@ fn fixed_part(host: &str) -> Option<&str> {
     tail.into_iter().chain(head).find(|part| part.contains('.'))
 }
 
-fn suffixes(host: &str) -> impl Iterator<Item = &str> {
+/// `host`, and each name above it.
+pub fn suffixes(host: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(host), |host| {
         host.split_once('.').map(|(_, rest)| rest)
     })

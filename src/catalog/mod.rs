@@ -8,6 +8,7 @@ pub mod clients;
 pub mod codings;
 pub mod commands;
 pub mod dependencies;
+pub mod feeds;
 pub mod fields;
 pub mod frames;
 pub mod grants;

@@ -98,6 +98,8 @@ pub const MAX_RELATED: usize = 100;
 
 /// The longest publisher or version that is kept from a marketplace's metadata: no gap.
 pub const MAX_LISTING_BYTES: usize = 200;
+/// The largest feed that is read.
+pub const MAX_FEED_BYTES: u64 = 512 << 20;
 /// How many lines may stand above the headings of a metadata file.
 pub const MAX_TITLE_LINES: usize = 20;
 /// The largest result that an audit takes from a worker for one package.

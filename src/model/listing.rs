@@ -47,4 +47,6 @@ pub(crate) struct Facts {
     pub nested_digest: Option<String>,
     /// Some bytes of those packages did not go into that hash.
     pub has_unhashed_nested: bool,
+    /// The path of the taken-down skill that it repeats, or whose destination it uses.
+    pub return_of: Option<String>,
 }

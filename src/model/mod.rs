@@ -28,7 +28,7 @@ mod traits;
 mod verdict;
 mod words;
 
-pub(crate) use address::UsedAddress;
+pub(crate) use address::{Checksum, Mention, UsedAddress};
 pub(crate) use advisory::{AdvisoryUse, Database};
 pub(crate) use behaviour::{Action, Behaviour, Flow, Hop, Target};
 pub(crate) use change::{

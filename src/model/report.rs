@@ -157,8 +157,9 @@ pub(crate) struct Ledger {
     pub change: Option<Change>,
     /// Gathered only for a comparison.
     pub watched: Vec<super::Watched>,
-    /// Gathered only for a policy that names hosts.
+    /// These two are gathered only for a marketplace, feeds, or a policy that names hosts.
     pub addresses: Vec<super::UsedAddress>,
+    pub checksums: Vec<super::Checksum>,
     /// Gathered only for the model stage.
     pub signals: Signals,
     pub llm: Option<Box<Outcome>>,

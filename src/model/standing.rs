@@ -7,6 +7,8 @@ pub(crate) struct PolicyUse {
     /// The policy file that was obeyed, and why it could be.
     pub file: Option<(String, PolicyOrigin)>,
     pub baseline: Option<String>,
+    /// Each feed's name, and how many of its entries are in force.
+    pub feeds: Vec<(String, usize)>,
     pub notices: Vec<Notice>,
 }
 

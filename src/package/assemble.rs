@@ -38,6 +38,7 @@ impl Package {
             archive: archive.map(str::to_owned),
             budget,
             hashes: BTreeMap::new(),
+            checksums: Vec::new(),
             unhashed: Default::default(),
             sought: Default::default(),
             roles: Default::default(),
@@ -129,6 +130,7 @@ impl Package {
             budget: &mut self.budget,
             files: &mut self.files,
             gaps: &mut self.gaps,
+            checksums: &mut self.checksums,
         };
         reader.add(place, content);
     }

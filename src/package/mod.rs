@@ -42,6 +42,7 @@ pub use discover::{
 pub use discover::{discover_reference, discover_sources};
 pub use error::DiscoverError;
 pub use file::{File, FileKind, Frontmatter, Language};
+pub use language::kind_of_name;
 pub use own::{HiddenWords, HostFolder, Wanted, both_names, is_manifest, masked_line};
 pub use paths::{
     join as join_paths, join_in as join_paths_in, normalised, relative as relative_path,
@@ -54,7 +55,8 @@ pub use site::{Address, ArchiveAddress, Census, NestedFile, Opener, Site, glob_m
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::{FileId, FileRecord, Gap, PackageKind};
+use crate::catalog::secrets::redact_path;
+use crate::model::{Checksum, FileId, FileRecord, Gap, PackageKind};
 use crate::source::{Budget, Item};
 
 /// One skill, plugin or project, read into memory. Nested packages' files are not in it.
@@ -80,6 +82,8 @@ pub struct Package {
     budget: Budget,
     /// The hash of every real entry, by path.
     hashes: BTreeMap<String, blake3::Hash>,
+    /// Of every file and member that was read, under names that are not yet redacted.
+    checksums: Vec<Checksum>,
     /// The entries whose hash says nothing of their content.
     unhashed: BTreeSet<String>,
     /// Every path that was looked for outside it.
@@ -133,6 +137,16 @@ impl Package {
         };
         let paths = self.hashes.keys();
         paths.map(|path| (self.show(path), record(path))).collect()
+    }
+
+    pub fn checksums(&self) -> Vec<Checksum> {
+        let shown = |name: &String| redact_path(name).into_owned();
+        let redacted = |own: &Checksum| Checksum {
+            file: shown(&own.file),
+            member: own.member.as_ref().map(shown),
+            sha256: own.sha256.clone(),
+        };
+        self.checksums.iter().map(redacted).collect()
     }
 
     /// Whether one entry is named as another is shown, with its secret redacted.

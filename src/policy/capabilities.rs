@@ -3,15 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use super::Policy;
 use super::file::Effect;
 use super::restriction::{Restriction, Subject, any_of};
+use super::{Policy, raised};
 use crate::model::{
     self, Action, Alignment, Assessment, Capability, CapabilityKind, Category, Class, Confidence,
-    Exposure, Finding, Gap, Identity, Location, Provenance, Severity, Skill, Stance, Tier, Trust,
-    UsedAddress, name_real_file,
+    Finding, Gap, Mention, Provenance, Severity, Skill, Spot, Tier, Trust, UsedAddress,
 };
-use crate::package::join_paths_in;
 use crate::rules::About;
 
 const FORBIDDEN: &str = "escalation/forbidden-capability";
@@ -78,7 +76,7 @@ impl Policy {
                     capability.action = Capability::LINK;
                 }
                 findings.push(finding(
-                    FORBIDDEN,
+                    &RULES[0],
                     &capability,
                     entry.rule.effect,
                     &objection,
@@ -92,7 +90,7 @@ impl Policy {
             .ledger
             .addresses
             .iter()
-            .filter(|_| !entries.is_empty());
+            .filter(|at| !entries.is_empty() && at.mention != Mention::Implied);
         let mut addresses: Vec<_> = addresses.map(|at| (as_capability(at, skill), at)).collect();
         addresses.retain(|(capability, address)| {
             address.action.is_none()
@@ -184,7 +182,7 @@ impl Policy {
             } else {
                 return None;
             };
-            Some(finding(ABOVE_TIER, capability, effect, &objection))
+            Some(finding(&RULES[1], capability, effect, &objection))
         };
         skill.possibilities().filter_map(judge).collect()
     }
@@ -204,59 +202,33 @@ fn passes_semantics(skill: &Skill) -> Option<bool> {
 
 /// A link is judged as a fetch.
 fn as_capability(address: &UsedAddress, skill: &Skill) -> Capability {
-    let (archive, at) = (skill.ledger.archive.as_deref(), &address.at);
-    let innermost = skill.ledger.facts.innermost_archive.as_deref().or(archive);
-    let mut file = join_paths_in(innermost, &skill.path, &at.file);
-    let mut member = at.member.clone();
-    if let Some(archive) = archive {
-        name_real_file(archive, &mut file, &mut member);
-    }
+    let at = raised::locate(&address.at, skill);
     Capability {
         kind: CapabilityKind::Network,
         target: address.host.clone(),
         action: address.action.unwrap_or(Action::Fetch).as_str(),
         class: Class::named(&address.class).map_or("unknown", Class::as_str),
-        file,
-        member,
+        file: at.file,
+        member: at.member,
         line: at.line,
     }
 }
 
-fn finding(rule: &str, capability: &Capability, effect: Effect, objection: &str) -> Finding {
+fn finding(rule: &About, capability: &Capability, effect: Effect, objection: &str) -> Finding {
     let (action, target) = (capability.action, &capability.target);
     let evidence =
-        blake3::hash(format!("{rule}\0{}\0{action}\0{target}", capability.kind).as_bytes());
+        blake3::hash(format!("{}\0{}\0{action}\0{target}", rule.id, capability.kind).as_bytes());
+    let at = Spot {
+        file: capability.file.clone(),
+        member: capability.member.clone(),
+        line: capability.line,
+    };
+    let message = format!("{} {target}, {objection}", capability.verb());
     Finding {
-        rule: rule.to_owned(),
-        category: Category::Escalation,
-        severity: if effect == Effect::Deny {
-            Severity::High
-        } else {
-            Severity::Medium
+        severity: match effect {
+            Effect::Deny => Severity::High,
+            _ => Severity::Medium,
         },
-        confidence: Confidence::High,
-        message: format!("{} {target}, {objection}", capability.verb()),
-        location: Location {
-            file: capability.file.clone(),
-            member: capability.member.clone(),
-            line: capability.line,
-            column: 1,
-            end_line: capability.line,
-            end_column: 1,
-            excerpt: None,
-        },
-        steps: Vec::new(),
-        stance: Stance::Called,
-        signals: Vec::new(),
-        decoded: None,
-        fingerprint: blake3::keyed_hash(evidence.as_bytes(), capability.class.as_bytes()).to_hex()
-            [..32]
-            .to_owned(),
-        identity: Identity {
-            evidence: evidence.into(),
-            exposure: Exposure::Reached,
-            ..Identity::default()
-        },
-        ruling: Default::default(),
+        ..raised::finding(rule, message, at, evidence, capability.class)
     }
 }

@@ -18,6 +18,10 @@ pub enum PolicyError {
     Missing { file: String },
     #[error("the baseline {file} does not exist; `skillvet baseline` writes it")]
     MissingBaseline { file: String },
+    #[error(
+        "{file} is not a feed: most of it is no host, address, URL or SHA-256 hash, starting with {first}. If it is compressed, unpack it"
+    )]
+    NoFeed { file: String, first: String },
     #[error("{folder} holds no .toml rule file")]
     NoRules { folder: String },
     #[error("{file}:{line}: {problem}")]

@@ -25,6 +25,9 @@ pub struct PolicyFile {
     /// Folders of rules to add to the built-in ones.
     #[schemars(with = "Option<Vec<String>>")]
     pub extra_rules: Vec<PathBuf>,
+    /// Lists of hostile hosts, addresses, URLs and SHA-256 hashes: plain lines, hosts files, CSV or STIX 2.1.
+    #[schemars(with = "Option<Vec<String>>")]
+    pub feeds: Vec<PathBuf>,
     /// Hosts that skills may send to and install from. `*.` covers every host below a name.
     #[schemars(with = "Option<Vec<String>>")]
     pub trusted_hosts: Vec<HostPattern>,

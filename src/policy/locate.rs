@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::baseline::Baseline;
+use super::feed::Feeds;
 use super::scope::Anchors;
 use super::store::Store;
 use super::{FILE_NAME, Policy, PolicyError, trusted};
-use crate::model::{Notice, NoticeKind, PolicyOrigin};
+use crate::model::{MAX_FEED_BYTES, Notice, NoticeKind, PolicyOrigin};
 use crate::source::git::Revision;
+use crate::support::date::today;
 use crate::support::own_files;
 
 /// What the user asked for.
@@ -18,6 +20,7 @@ pub struct Request<'a> {
     pub config: Option<&'a Path>,
     pub baseline: Option<&'a Path>,
     pub rule_folders: &'a [PathBuf],
+    pub feeds: &'a [PathBuf],
     pub scanned: &'a [PathBuf],
     pub base: Option<&'a Base<'a>>,
     /// Leaves the baseline unread, for writing a new one.
@@ -63,6 +66,15 @@ pub fn locate(request: &Request) -> Result<Policy, PolicyError> {
         policy.read_baseline(&location, &store)?;
         watched.insert(location);
     }
+
+    let named = policy.settings.feeds.iter();
+    let named = named.map(|file| policy.anchors.resolve(file));
+    let mut feeds: Vec<_> = named.collect();
+    for location in request.feeds.iter().map(|file| store.location(file)) {
+        feeds.extend((!feeds.contains(&location)).then_some(location));
+    }
+    policy.read_feeds(&feeds, &store)?;
+    watched.extend(feeds);
 
     let edits = watched
         .iter()
@@ -140,6 +152,24 @@ fn is_added(location: &Path, store: &Store) -> bool {
 }
 
 impl Policy {
+    fn read_feeds(&mut self, locations: &[PathBuf], store: &Store) -> Result<(), PolicyError> {
+        let mut feeds = Feeds::default();
+        for location in locations {
+            let Some(feed) = store.read_up_to(location, MAX_FEED_BYTES)? else {
+                if is_added(location, store) {
+                    continue;
+                }
+                let file = store.name(location);
+                return Err(PolicyError::Missing { file });
+            };
+            let reading = feeds.add(&feed, today())?;
+            self.provenance.feeds.push((feed.name, reading.entries));
+            self.provenance.notices.extend(reading.notices);
+        }
+        self.feeds = feeds.into();
+        Ok(())
+    }
+
     fn read_baseline(&mut self, location: &Path, store: &Store) -> Result<(), PolicyError> {
         match store.read(location)? {
             Some(document) => {

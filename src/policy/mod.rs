@@ -9,11 +9,14 @@ pub mod compare;
 mod document;
 mod entry;
 mod error;
+pub mod feed;
 mod file;
 mod llm;
 mod locate;
 pub mod pairing;
 mod proposal;
+mod raised;
+pub mod reputation;
 mod restriction;
 mod ruling;
 mod scope;
@@ -23,7 +26,7 @@ pub mod trusted;
 pub mod uses;
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 pub use error::PolicyError;
 pub use locate::{Base, Request, locate};
@@ -50,6 +53,7 @@ static OWN_RULES: LazyLock<Vec<About>> = LazyLock::new(|| {
     [
         &capabilities::RULES[..],
         &*additions::RULES,
+        &*reputation::RULES,
         &crate::llm::RULES,
     ]
     .concat()
@@ -70,6 +74,7 @@ pub struct Policy {
     /// What the paths of a new entry are relative to, even when there is no policy file yet.
     home: Anchors,
     baseline: Option<Baseline>,
+    feeds: Arc<feed::Feeds>,
     /// Each extra rule file's name and text.
     rule_texts: Vec<(String, String)>,
     today: Date,
@@ -112,6 +117,11 @@ impl Policy {
         self.settings.fail_on
     }
 
+    /// Each feed's name, and how many of its entries are in force.
+    pub fn feeds(&self) -> &[(String, usize)] {
+        &self.provenance.feeds
+    }
+
     pub fn rule_texts(&self) -> &[(String, String)] {
         &self.rule_texts
     }
@@ -119,7 +129,8 @@ impl Policy {
     /// Equal for policies that say the same, wherever their files lie.
     pub fn identity(&self) -> String {
         let entries = self.baseline.as_ref().map(Baseline::identity);
-        let all = format!("{entries:?}{}", self.document.text.replace('\r', ""));
+        let text = self.document.text.replace('\r', "");
+        let all = format!("{entries:?}{text}{}", self.feeds.identity());
         blake3::hash(all.as_bytes()).to_hex().to_string()
     }
 
@@ -132,7 +143,7 @@ impl Policy {
 
     /// Whether it judges links and the paths of addresses, which a scan must then gather.
     pub fn names_hosts(&self) -> bool {
-        self.restrictions.iter().any(Restriction::names_hosts)
+        !self.feeds.is_empty() || self.restrictions.iter().any(Restriction::names_hosts)
     }
 
     /// Fails if it names a rule that does not exist.

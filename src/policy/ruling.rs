@@ -40,6 +40,7 @@ impl Policy {
         }
         let findings = std::mem::take(&mut skill.findings);
         self.admit(skill, findings, usage);
+        self.admit(skill, self.feeds.findings(skill), usage);
         self.admit(skill, self.capability_findings(skill), usage);
         // The tier rests on all that came before, and its caps cannot feed back into it.
         skill.ledger.trust = self.trust(skill);
@@ -227,6 +228,7 @@ impl Policy {
                 format!("the suppression of {rule}"),
                 *expires,
                 !crate::llm::is_own_rule(rule)
+                    && !super::reputation::is_own_rule(rule)
                     && (is_partial || !super::additions::is_own_rule(rule))
                     && is_in_view(path),
             )

@@ -52,14 +52,18 @@ impl<'a> Store<'a> {
 
     /// `None` if there is no such file.
     pub fn read(&self, location: &Path) -> Result<Option<Document>, PolicyError> {
+        self.read_up_to(location, MAX_FILE_BYTES)
+    }
+
+    pub fn read_up_to(&self, location: &Path, limit: u64) -> Result<Option<Document>, PolicyError> {
         let name = self.name(location);
         let bytes = match self.in_base(location) {
             Some((base, path)) => {
-                let bytes = read_stored(base.tip, path);
+                let bytes = read_stored(base.tip, path, limit);
                 base.tip.check_complete()?;
                 bytes
             }
-            None => read_file(location),
+            None => read_file(location, limit),
         };
         match bytes.map(|bytes| decode_text(&bytes)) {
             Ok(text) => Ok(Some(Document { name, text })),
@@ -108,26 +112,32 @@ impl<'a> Store<'a> {
     }
 }
 
-fn read_stored(revision: &Revision, path: &Path) -> io::Result<Vec<u8>> {
+fn read_stored(revision: &Revision, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     match revision.kind(path) {
         None => Err(io::ErrorKind::NotFound.into()),
-        Some(EntryKind::File) => revision.with_blob(path, |blob, _| read_bounded(blob))?,
+        Some(EntryKind::File) => revision.with_blob(path, |blob, _| read_bounded(blob, limit))?,
         Some(_) => Err(io::Error::other("it is a link or a folder, not a file")),
     }
 }
 
-fn read_file(location: &Path) -> io::Result<Vec<u8>> {
+fn read_file(location: &Path, limit: u64) -> io::Result<Vec<u8>> {
     // Opening a named pipe would wait for ever.
-    if !fs::metadata(location)?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
+    match fs::metadata(location)? {
+        file if !file.is_file() => Err(io::Error::other("it is not a regular file")),
+        file if file.len() > limit => Err(too_large(limit)),
+        _ => read_bounded(&mut fs::File::open(location)?, limit),
     }
-    read_bounded(&mut fs::File::open(location)?)
 }
 
-fn read_bounded(content: &mut dyn Read) -> io::Result<Vec<u8>> {
+fn read_bounded(content: &mut dyn Read, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    if content.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
-        return Err(io::ErrorKind::FileTooLarge.into());
+    if content.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+        return Err(too_large(limit));
     }
     Ok(bytes)
+}
+
+fn too_large(limit: u64) -> io::Error {
+    let problem = format!("file too large: the limit is {} MiB", limit >> 20);
+    io::Error::new(io::ErrorKind::FileTooLarge, problem)
 }

@@ -25,7 +25,7 @@ pub struct Detail {
     pub traits: bool,
     /// What orders the language model's work.
     pub signals: bool,
-    /// What a policy's host rules match.
+    /// What feeds, takedowns and a policy's host rules match.
     pub addresses: bool,
 }
 
@@ -61,7 +61,9 @@ pub fn analysed(
     let mut skill = judge_listing(Some(site), package, analysis, rules, detail);
     skill.ledger.watched = watched.unwrap_or_default();
     skill.ledger.facts.requirements = requirements;
-    skill.ledger.addresses = addresses.unwrap_or_default();
+    if let Some(addresses) = addresses {
+        (skill.ledger.addresses, skill.ledger.checksums) = (addresses, package.checksums());
+    }
     skill.ledger.signals = signals.unwrap_or_default();
     skill
 }

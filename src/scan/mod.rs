@@ -124,6 +124,16 @@ impl Progress for Unwatched {
     fn finished_one(&self) {}
 }
 
+/// Adds what a marketplace knows against a package, before policy sees it.
+#[derive(Clone)]
+pub(crate) struct UploadCheck(pub Arc<dyn Fn(&mut Skill) + Send + Sync>);
+
+impl std::fmt::Debug for UploadCheck {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("UploadCheck")
+    }
+}
+
 /// Settings for a [`Scanner`].
 #[derive(Debug, Clone, Default)]
 pub struct ScannerBuilder {
@@ -134,6 +144,8 @@ pub struct ScannerBuilder {
     advisories: Advisories,
     lists_every_repeat: bool,
     with_traits: bool,
+    with_addresses: bool,
+    upload_check: Option<UploadCheck>,
     with_combinations: bool,
     fetching: Fetching,
     llm: Option<Arc<Stage>>,
@@ -185,6 +197,17 @@ impl ScannerBuilder {
         self
     }
 
+    /// Gathers what a marketplace's takedowns and feeds are matched against.
+    pub(crate) fn for_marketplace(mut self) -> Self {
+        self.with_addresses = true;
+        self.traits()
+    }
+
+    pub(crate) fn upload_check(mut self, check: UploadCheck) -> Self {
+        self.upload_check = Some(check);
+        self.for_marketplace()
+    }
+
     /// Adds the risk links between the packages to each report.
     pub(crate) fn combinations(mut self) -> Self {
         self.with_combinations = true;
@@ -214,11 +237,12 @@ impl ScannerBuilder {
                 },
                 traits: self.with_traits,
                 signals: self.llm.is_some(),
-                addresses: self.policy.names_hosts(),
+                addresses: self.with_addresses || self.policy.names_hosts(),
             },
             policy: self.policy,
             advisories: self.advisories,
             llm: self.llm,
+            upload_check: self.upload_check,
         })
     }
 }
@@ -234,6 +258,7 @@ pub struct Scanner {
     with_combinations: bool,
     fetching: Fetching,
     llm: Option<Arc<Stage>>,
+    upload_check: Option<UploadCheck>,
 }
 
 impl Scanner {
@@ -269,6 +294,7 @@ impl Scanner {
         self.consult(&found.sites, &mut skills, progress);
         let mut usage = Usage::default();
         for skill in &mut skills {
+            self.upload_check.iter().for_each(|check| check.0(skill));
             self.policy.apply(skill, &mut usage);
         }
         judge::nest(&found.sites, &mut skills);

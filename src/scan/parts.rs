@@ -49,6 +49,7 @@ impl Scanner {
             excludes: self.excludes.clone(),
             detail: Detail {
                 traits: true,
+                addresses: true,
                 ..self.detail
             },
         }

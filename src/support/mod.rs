@@ -6,6 +6,8 @@ pub mod date;
 pub mod draft;
 #[cfg(feature = "cli")]
 pub mod own_files;
+#[cfg(feature = "cli")]
+pub mod table;
 pub mod text;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -39,9 +39,9 @@ fn a_newer_or_damaged_database_is_left_alone() {
     let whole = fs::read(market.path("a.db")).unwrap();
     market
         .database()
-        .execute_batch("PRAGMA user_version = 3")
+        .execute_batch("PRAGMA user_version = 4")
         .unwrap();
-    assert_refused_and_untouched(&market, "has version 3");
+    assert_refused_and_untouched(&market, "has version 4");
     market.write("a.db", &whole[..whole.len() / 2]);
     assert_refused_and_untouched(&market, "is damaged");
 }

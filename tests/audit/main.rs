@@ -9,9 +9,11 @@ mod decisions;
 mod equality;
 #[cfg(target_os = "linux")]
 mod failures;
+mod feeds;
 mod market;
 mod metadata;
 mod model;
+mod queue;
 mod repeats;
 mod reports;
 #[allow(dead_code, reason = "the model's own tests use the rest")]
@@ -19,6 +21,7 @@ mod reports;
 mod server;
 mod shards;
 mod staleness;
+mod takedowns;
 #[path = "../tree/mod.rs"]
 mod tree;
 #[cfg(target_os = "linux")]

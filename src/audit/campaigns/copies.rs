@@ -18,7 +18,7 @@ const WHOLE_PERCENT: usize = 95;
 pub fn find(subjects: &[Subject], milder: &Index) -> Vec<AlteredCopy> {
     let flagged = subjects
         .iter()
-        .filter(|subject| subject.verdict > Verdict::Pass);
+        .filter(|subject| subject.verdict > Verdict::Pass && !subject.is_removed);
     let mut copies: Vec<_> = flagged
         .filter_map(|copy| {
             let could_be_original = |index: usize| {

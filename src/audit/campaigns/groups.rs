@@ -33,7 +33,14 @@ pub fn campaigns(subjects: &[Subject], ties: Vec<Tie>, listings: &Listings) -> V
         .into_values()
         .map(|ties| describe(subjects, ties, listings));
     let mut campaigns: Vec<_> = described
-        .filter(|campaign| campaign.blocked() > 0 || campaign.members.len() >= MIN_UNBLOCKED)
+        .filter(|campaign| {
+            campaign.blocked() > 0
+                || campaign.members.len() >= MIN_UNBLOCKED
+                || campaign
+                    .links
+                    .iter()
+                    .any(|link| link.kind == LinkKind::Return)
+        })
         .collect();
     campaigns.sort_by_cached_key(|campaign| {
         (
@@ -45,7 +52,14 @@ pub fn campaigns(subjects: &[Subject], ties: Vec<Tie>, listings: &Listings) -> V
 }
 
 fn describe(subjects: &[Subject], mut ties: Vec<Tie>, listings: &Listings) -> Campaign {
-    ties.sort_by_key(|tie| (Reverse(tie.skills.len()), tie.kind));
+    // Returns come last, so that they leave a campaign its id.
+    ties.sort_by_key(|tie| {
+        (
+            tie.kind == LinkKind::Return,
+            Reverse(tie.skills.len()),
+            tie.kind,
+        )
+    });
     let members: BTreeSet<_> = ties
         .iter()
         .flat_map(|tie| &tie.skills)
@@ -58,7 +72,7 @@ fn describe(subjects: &[Subject], mut ties: Vec<Tie>, listings: &Listings) -> Ca
     let related = publishers
         .iter()
         .flat_map(|publisher| &listings.by_publisher[publisher]);
-    let related = related.filter(|index| !members.contains(index));
+    let related = related.filter(|index| !members.contains(index) && !subjects[**index].is_removed);
     let related = related
         .take(MAX_RELATED)
         .map(|index| subjects[*index].member());
@@ -100,6 +114,7 @@ fn title(widest: &Tie, subjects: &[Subject]) -> String {
         LinkKind::Destination => format!("Contacts {evidence}"),
         LinkKind::Payload => format!("Carries {evidence}"),
         LinkKind::Publisher => format!("Published by {evidence}"),
+        LinkKind::Return => format!("Returns of {evidence}"),
         LinkKind::NearDuplicate => format!("Copies of {}", subjects[widest.skills[0].0].name),
     }
 }

@@ -8,9 +8,13 @@ use crate::model::{MAX_CANDIDATES, MAX_HOLDERS, SKETCH_SIZE, Verdict};
 /// Fewer features than this say nothing about a text.
 pub const MIN_FEATURES: usize = 8;
 
+/// The sketch has every feature of its text up to this one.
+pub fn ceiling(sketch: &[u32]) -> u32 {
+    sketch.get(SKETCH_SIZE - 1).copied().unwrap_or(u32::MAX)
+}
+
 /// The parts of two sketches that sample their texts at the same rate.
 pub fn comparable<'a>(left: &'a [u32], right: &'a [u32]) -> [&'a [u32]; 2] {
-    let ceiling = |sketch: &[u32]| sketch.get(SKETCH_SIZE - 1).copied().unwrap_or(u32::MAX);
     let ceiling = ceiling(left).min(ceiling(right));
     [left, right].map(|sketch| &sketch[..sketch.partition_point(|feature| *feature <= ceiling)])
 }
@@ -42,7 +46,9 @@ pub struct Index {
 impl Index {
     pub fn of_unblocked(subjects: &[Subject]) -> Self {
         let mut ranked: Vec<_> = (0..subjects.len()).collect();
-        ranked.retain(|index| subjects[*index].verdict < Verdict::Block);
+        ranked.retain(|index| {
+            subjects[*index].verdict < Verdict::Block && !subjects[*index].is_removed
+        });
         ranked.sort_by_key(|index| subjects[*index].standing());
         let mut entries = Vec::new();
         for (rank, index) in (0..).zip(&ranked) {

@@ -40,6 +40,7 @@ pub fn all<'a>(subjects: &[Subject<'a>], milder: &Index, listings: &Listings) ->
             |traits| &traits.code,
         ));
     }
+    ties.extend(by_return(subjects));
     ties.retain(|tie| listings.are_several(tie.skills.iter().map(|(index, _)| *index)));
     ties
 }
@@ -55,7 +56,7 @@ fn by_indicator<'a>(subjects: &[Subject<'a>]) -> Vec<Tie<'a>> {
                     .entry(indicator.key)
                     .or_default()
                     .push((index, indicator));
-            } else if subject.verdict < Verdict::Block {
+            } else if subject.verdict < Verdict::Block && subject.return_of.is_none() {
                 *bystanders.entry(indicator.key).or_default() += 1;
             }
         }
@@ -90,6 +91,28 @@ fn by_indicator<'a>(subjects: &[Subject<'a>]) -> Vec<Tie<'a>> {
         })
     };
     holders.into_iter().filter_map(tie).collect()
+}
+
+/// Each taken-down skill comes first, and then its returns.
+fn by_return<'a>(subjects: &[Subject]) -> impl Iterator<Item = Tie<'a>> {
+    let mut returns = BTreeMap::<_, Vec<_>>::new();
+    for (index, subject) in subjects.iter().enumerate() {
+        if let Some(first) = subject
+            .return_of
+            .filter(|_| subject.verdict > Verdict::Pass)
+        {
+            returns
+                .entry(first)
+                .or_insert_with(|| vec![(first, None)])
+                .push((index, None));
+        }
+    }
+    returns.into_iter().map(|(first, skills)| Tie {
+        kind: LinkKind::Return,
+        evidence: subjects[first].path.to_owned(),
+        key: 0,
+        skills,
+    })
 }
 
 /// A publisher joins its blocked skills, and only when they are half of its catalogue: one with

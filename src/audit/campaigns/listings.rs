@@ -9,21 +9,18 @@ use super::{SEPARATORS, Subject};
 
 pub struct Listings<'a> {
     /// For each skill, the outermost package that was published with it.
-    outermost: Vec<usize>,
+    pub outermost: Vec<usize>,
     /// Each publisher's listings.
     pub by_publisher: BTreeMap<&'a str, Vec<usize>>,
 }
 
 impl<'a> Listings<'a> {
     pub fn of(subjects: &[Subject<'a>]) -> Self {
-        let mut by_path: FxHashMap<_, _> = subjects.iter().map(|one| one.path).zip(0..).collect();
+        let listed = || subjects.iter().zip(0..).filter(|(one, _)| !one.is_removed);
+        let mut by_path: FxHashMap<_, _> = listed().map(|(one, at)| (one.path, at)).collect();
         // A package around everything is the marketplace itself.
-        let shortest = subjects
-            .iter()
-            .map(|one| one.path)
-            .min_by_key(|path| path.len());
-        if let Some(top) =
-            shortest.filter(|top| subjects.iter().all(|one| one.path.starts_with(top)))
+        let shortest = by_path.keys().copied().min_by_key(|path| path.len());
+        if let Some(top) = shortest.filter(|top| listed().all(|(one, _)| one.path.starts_with(top)))
         {
             by_path.remove(top);
         }

@@ -4,16 +4,18 @@
 
 mod copies;
 mod groups;
-mod likeness;
+pub(super) mod likeness;
 mod links;
 mod listings;
-mod names;
+pub(super) mod names;
 #[cfg(test)]
 mod tests;
 
 use std::cmp::Reverse;
 
 use serde::Serialize;
+
+pub use listings::Listings;
 
 use crate::graph;
 use crate::model::{Alarm, Spot, Traits, Verdict};
@@ -31,6 +33,10 @@ pub struct Subject<'a> {
     pub publisher: Option<&'a str>,
     pub downloads: Option<u64>,
     pub traits: &'a Traits,
+    /// It was taken down, and has since left the mirror or been replaced.
+    pub is_removed: bool,
+    /// The place among the subjects of the taken-down skill that it is a return of.
+    pub return_of: Option<usize>,
 }
 
 #[derive(Debug, Default, PartialEq, Serialize)]
@@ -48,7 +54,7 @@ pub struct Campaign {
     /// Made from its widest link, so it lasts while members come and go.
     pub id: String,
     pub title: String,
-    /// Never a skill that passes.
+    /// Never a skill that passes, unless it was taken down.
     pub members: Vec<Member>,
     /// Widest first.
     pub links: Vec<Link>,
@@ -63,6 +69,9 @@ pub struct Member {
     pub verdict: Verdict,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub publisher: Option<String>,
+    /// It was taken down, and the audit holds it no longer.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub removed: bool,
 }
 
 /// One piece of evidence, and the members that it joins.
@@ -80,6 +89,7 @@ pub(crate) enum LinkKind {
     Payload,
     Publisher,
     NearDuplicate,
+    Return,
 }
 
 impl From<LinkKind> for &str {
@@ -89,6 +99,7 @@ impl From<LinkKind> for &str {
             LinkKind::Payload => "payload",
             LinkKind::Publisher => "publisher",
             LinkKind::NearDuplicate => "near-duplicate",
+            LinkKind::Return => "return",
         }
     }
 }
@@ -122,24 +133,39 @@ pub struct Lookalike {
 }
 
 /// Give it every skill, since rarity and originals rest on the honest ones.
-pub fn find(subjects: &[Subject]) -> Survey {
+pub fn find(subjects: &[Subject], listings: &Listings) -> Survey {
     let milder = likeness::Index::of_unblocked(subjects);
-    let listings = listings::Listings::of(subjects);
-    let ties = links::all(subjects, &milder, &listings);
+    let ties = links::all(subjects, &milder, listings);
     Survey {
-        campaigns: groups::campaigns(subjects, ties, &listings),
+        campaigns: groups::campaigns(subjects, ties, listings),
         copies: copies::find(subjects, &milder),
         lookalikes: names::find(subjects),
     }
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
+    /// One of which nothing else is known.
+    pub fn unlisted(traits: &'a Traits) -> Self {
+        Self {
+            path: "",
+            name: "",
+            archive: None,
+            verdict: Verdict::Pass,
+            publisher: None,
+            downloads: None,
+            traits,
+            is_removed: false,
+            return_of: None,
+        }
+    }
+
     fn member(&self) -> Member {
         Member {
             path: self.path.to_owned(),
             name: self.name.to_owned(),
             verdict: self.verdict,
             publisher: self.publisher.map(str::to_owned),
+            removed: self.is_removed,
         }
     }
 

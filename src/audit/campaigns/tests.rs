@@ -7,6 +7,10 @@ use base64::prelude::*;
 use super::*;
 use crate::scan::Scanner;
 
+fn find(subjects: &[Subject]) -> Survey {
+    super::find(subjects, &Listings::of(subjects))
+}
+
 /// Harmless text that is like no other seed's.
 fn prose(seed: usize, words: usize) -> String {
     let word = |at: usize| {
@@ -46,11 +50,9 @@ fn survey(skills: &[(&str, String)], knows_publishers: bool) -> Survey {
         Subject {
             path,
             name: &skill.name,
-            archive: None,
             verdict: skill.verdict,
             publisher: path.split('/').next().filter(|_| knows_publishers),
-            downloads: None,
-            traits: skill.ledger.traits.as_deref().unwrap(),
+            ..Subject::unlisted(skill.ledger.traits.as_deref().unwrap())
         }
     });
     find(&subjects.collect::<Vec<_>>())
@@ -270,11 +272,8 @@ fn bare<'a>(name: &'a str, verdict: Verdict, traits: &'a Traits) -> Subject<'a> 
     Subject {
         path: name,
         name,
-        archive: None,
         verdict,
-        publisher: None,
-        downloads: None,
-        traits,
+        ..Subject::unlisted(traits)
     }
 }
 

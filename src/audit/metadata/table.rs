@@ -3,6 +3,7 @@
 use super::Row;
 use crate::model::{Listing, MAX_TITLE_LINES};
 use crate::package::typed_path;
+use crate::support::table::{SEPARATORS, line_at, records};
 
 /// Each column's headings, the preferred one first.
 const SKILL: [&str; 4] = ["path", "skill", "slug", "name"];
@@ -21,7 +22,7 @@ struct Columns {
 impl Columns {
     /// `None` unless `line` holds the headings.
     fn of(line: &str) -> Option<Self> {
-        b",;\t|".iter().find_map(|&separator| {
+        SEPARATORS.iter().find_map(|&separator| {
             let headings = records(line, separator).next()?.ok()?;
             let column = |names: &[&str]| {
                 let named =
@@ -38,16 +39,6 @@ impl Columns {
             })
         })
     }
-}
-
-fn records(text: &str, separator: u8) -> csv::StringRecordsIntoIter<&[u8]> {
-    csv::ReaderBuilder::new()
-        .delimiter(separator)
-        .has_headers(false)
-        .trim(csv::Trim::All)
-        .flexible(true)
-        .from_reader(text.as_bytes())
-        .into_records()
 }
 
 /// A mistake comes with its line.
@@ -70,14 +61,7 @@ pub fn parse(text: &str) -> Result<Vec<Row>, (u64, String)> {
         .splitn(skipped + 2, '\n')
         .nth(skipped + 1)
         .unwrap_or_default();
-    // A record's position is that of the blank lines before it.
-    let line_of = |position: Option<&csv::Position>| {
-        let within = position.map_or(1, |at| {
-            let rest = text.bytes().skip(at.byte() as usize);
-            at.line() + rest.take_while(|byte| *byte == b'\n').count() as u64
-        });
-        within + skipped as u64 + 1
-    };
+    let line_of = |position: Option<&csv::Position>| line_at(text, position) + skipped as u64 + 1;
     let mut rows = Vec::new();
     for record in records(text, separator) {
         let record = record.map_err(|error| (line_of(error.position()), error.to_string()))?;

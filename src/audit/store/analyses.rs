@@ -6,7 +6,7 @@ use super::{Store, exclusive, json, rows};
 use crate::audit::AuditError;
 use crate::audit::error::Trouble;
 use crate::audit::stored::StoredSkill;
-use crate::model::Skill;
+use crate::model::{Skill, Traits};
 
 pub struct Analysis {
     /// `None` if it must not be used again, as when the package changed while it was read.
@@ -48,6 +48,13 @@ impl Store {
         })
     }
 
+    /// Empty if another release made them in another way.
+    pub fn traits_of(&self, analysis: i64) -> Result<Traits, AuditError> {
+        let sql = "SELECT traits_version, traits FROM analyses WHERE id = ?";
+        let mut found = self.with(|db| rows(db, sql, [analysis], traits))?;
+        Ok(found.pop().unwrap_or_default())
+    }
+
     /// The publisher that the package's own metadata file names.
     pub fn publisher(&self, analysis: i64) -> Result<Option<String>, AuditError> {
         let sql = "SELECT result ->> 'publisher' FROM analyses WHERE id = ?";
@@ -75,6 +82,14 @@ impl Store {
         })?;
         let recipes = other.recipes(&analysis.content)?;
         self.with(|db| insert(db, &analysis, &recipes))
+    }
+}
+
+/// The first two columns are `traits_version` and `traits`.
+pub(super) fn traits(row: &rusqlite::Row) -> Result<Traits, Trouble> {
+    match row.get::<_, u32>(0)? {
+        Traits::VERSION => json(row, 1),
+        _ => Ok(Traits::default()),
     }
 }
 

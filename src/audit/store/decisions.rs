@@ -1,16 +1,15 @@
 //! What an operator decided about a skill. A decision never changes a verdict.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use rusqlite::Connection;
 
 use super::migrate::migrate;
-use super::{Audit, Store, exclusive, json, now, rows, text, version, word};
+use super::{Audit, Store, exclusive, json, now, rows, takedowns, text, version, word};
 use crate::audit::error::Trouble;
-use crate::audit::stored::{StoredRisk, StoredSkill, to_json};
+use crate::audit::stored::{StoredRisk, StoredSkill, Takedown, to_json};
 use crate::audit::{AuditError, content};
-use crate::model::spelled_enum;
+use crate::model::{Skill, spelled_enum};
 
 spelled_enum! {
     #[derive(clap::ValueEnum)]
@@ -32,44 +31,42 @@ pub struct Decision {
     pub made: i64,
 }
 
-/// Records `ruling` on each of the skills that `choose` picks by id, or on none of them.
-/// Returns their paths.
-pub fn decide(
-    database: &Path,
-    ruling: Ruling,
-    reason: &str,
-    choose: impl FnOnce(&Audit) -> Result<Vec<i64>, AuditError>,
-) -> Result<Vec<String>, AuditError> {
-    let audit = Audit::open(database)?;
-    let (mut shown, mut chosen) = (Vec::new(), Vec::new());
-    for id in choose(&audit)? {
-        let skill = audit.stored(id)?.0;
-        // A digest that covers only part of the content would not show a change to the rest.
-        if ruling == Ruling::Accepted && !content::is_whole(&skill) {
-            return Err(AuditError::Usage(format!(
-                "`{}` cannot be accepted: not all of it could be read, so a change would go unseen",
-                audit.show(&skill.path)
-            )));
-        }
-        shown.push(audit.show(&skill.path));
-        let risk = to_json(&StoredRisk::of(&skill));
-        chosen.push((skill.path.clone(), content::digest(&skill), risk));
-    }
-    audit.store.with(|db| {
-        db.execute_batch("COMMIT")?;
-        let transaction = exclusive(db)?;
-        migrate(db)?;
-        for (path, digest, risk) in &chosen {
+impl Audit {
+    /// Records `ruling` on each of `skills`, or on none. A takedown is kept of each of `kept`, and
+    /// withdrawn of whatever stood at each of `cleared`. It is on the disk when this returns.
+    pub(in crate::audit) fn record(
+        &self,
+        (ruling, reason): (Ruling, &str),
+        skills: &[Skill],
+        kept: &[Skill],
+        cleared: &[String],
+    ) -> Result<Vec<Takedown>, AuditError> {
+        self.store.with(|db| {
+            // This reads the whole audit, so it comes before the lock.
+            let taken_down = takedowns::of(db, kept, reason, self.run.id)?;
+            db.execute_batch("COMMIT")?;
+            db.pragma_update(None, "synchronous", "FULL")?;
+            let transaction = exclusive(db)?;
+            migrate(db)?;
             let decision = Decision {
                 ruling,
                 reason: reason.to_owned(),
                 made: now(),
             };
-            record(db, path, digest, &decision, Some(risk))?;
-        }
-        Ok(transaction.commit()?)
-    })?;
-    Ok(shown)
+            for skill in skills {
+                let (digest, risk) = (content::digest(skill), to_json(&StoredRisk::of(skill)));
+                record(db, &skill.path, &digest, &decision, Some(&risk))?;
+            }
+            for path in cleared {
+                takedowns::withdraw(db, path, None)?;
+            }
+            for takedown in &taken_down {
+                takedowns::save(db, takedown)?;
+            }
+            transaction.commit()?;
+            Ok(taken_down)
+        })
+    }
 }
 
 fn record(
@@ -92,7 +89,10 @@ fn record(
     let risk = risk.filter(|_| *ruling == Ruling::Accepted);
     let values = (path, digest, ruling.as_str(), reason, made, ended, risk);
     db.prepare_cached(sql)?.execute(values)?;
-    Ok(())
+    match ruling {
+        Ruling::TakenDown => Ok(()),
+        Ruling::Accepted | Ruling::Open => takedowns::withdraw(db, path, Some(digest)),
+    }
 }
 
 /// A takedown of content that was not all hashed lasts until the next run, which cannot tell

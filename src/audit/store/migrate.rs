@@ -3,12 +3,20 @@
 
 use rusqlite::Connection;
 
-use super::{VERSION, decisions, now, rows, text, version};
+use super::{VERSION, decisions, now, rows, takedowns, text, version};
 use crate::audit::error::Trouble;
 
 pub fn migrate(db: &Connection) -> Result<(), Trouble> {
-    if version(db)? == 1 {
+    let found = version(db)?;
+    if found < 2 {
         record_accepted_risks(db)?;
+    }
+    if found < 3 {
+        let earlier = takedowns::from_decisions(db)?;
+        db.execute_batch(include_str!("takedowns.sql"))?;
+        earlier
+            .iter()
+            .try_for_each(|one| takedowns::save(db, one))?;
         db.pragma_update(None, "user_version", VERSION)?;
     }
     Ok(())

@@ -7,6 +7,7 @@ mod migrate;
 mod read;
 mod record;
 mod replies;
+mod takedowns;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -15,7 +16,7 @@ use rusqlite::{Connection, OpenFlags, Row, Transaction, TransactionBehavior};
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
 pub use analyses::Analysis;
-pub use decisions::{Decision, Ruling, decide};
+pub use decisions::{Decision, Ruling};
 pub use lock::RunLock;
 pub use read::{Audit, Entry, Run};
 pub use record::{Absence, Recorder};
@@ -25,7 +26,7 @@ use super::{AuditError, ENGINE};
 
 /// "SkVt", which marks the file as skillvet's.
 const APPLICATION_ID: i32 = 0x536b_5674;
-const VERSION: i32 = 2;
+const VERSION: i32 = 3;
 /// How long another program's lock is waited for.
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -48,6 +49,7 @@ impl Store {
             if !is_made {
                 let transaction = exclusive(db)?;
                 db.execute_batch(include_str!("schema.sql"))?;
+                db.execute_batch(include_str!("takedowns.sql"))?;
                 db.pragma_update(None, "application_id", APPLICATION_ID)?;
                 db.pragma_update(None, "user_version", VERSION)?;
                 transaction.commit()?;

@@ -9,7 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::{Decision, Store, json, rows, text, word};
 use crate::audit::error::Trouble;
 use crate::audit::plan::relative;
-use crate::audit::stored::{StoredRule, StoredRun, StoredSkill, joined, relocate};
+use crate::audit::stored::{StoredRule, StoredRun, StoredSkill, Takedown, joined, relocate};
 use crate::audit::{AuditError, Changed};
 use crate::model::{Skill, Traits};
 use crate::package::typed_path;
@@ -120,9 +120,31 @@ impl Audit {
                 return Ok(id);
             }
         }
-        Err(AuditError::Usage(format!(
+        Err(AuditError::Unknown(format!(
             "the audit holds no skill at `{path}`; give its path as `skillvet report` shows it"
         )))
+    }
+
+    /// As it was named.
+    pub fn database(&self) -> &Path {
+        &self.store.path
+    }
+
+    /// Those that stand, oldest first.
+    pub fn takedowns(&self) -> Result<Vec<Takedown>, AuditError> {
+        self.store.takedowns()
+    }
+
+    /// The packages inside `outer` that were published with it, with paths from the mirror's folder.
+    pub(in crate::audit) fn nested(&self, outer: &Skill) -> Result<Vec<Skill>, AuditError> {
+        // A package around everything is the marketplace itself.
+        let sql = "SELECT result FROM skills
+                   WHERE (path > ?1 || '/' AND path < ?1 || '0' OR path > ?1 || '!' AND path < ?1 || '\"')
+                     AND (publisher ISNULL OR publisher = ?2)
+                     AND EXISTS (SELECT 1 FROM skills WHERE substr(path, 1, length(?1)) != ?1)";
+        let values = (&outer.path, &outer.ledger.facts.listing.publisher);
+        let read = |row: &rusqlite::Row| Ok(json::<StoredSkill>(row, 0)?.into());
+        self.store.with(|db| rows(db, sql, values, read))
     }
 
     pub fn entry(&self, id: i64) -> Result<Entry<'_>, AuditError> {

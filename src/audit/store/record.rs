@@ -87,7 +87,9 @@ impl Store {
 
 impl Recorder<'_> {
     /// `skill` has paths from the mirror's folder.
-    pub fn put(&mut self, skill: Skill, analysis: Option<i64>) -> Result<(), AuditError> {
+    pub fn put(&mut self, mut skill: Skill, analysis: Option<i64>) -> Result<(), AuditError> {
+        // The analysis keeps them, and no report shows them.
+        skill.ledger.checksums.clear();
         let path = skill.path.clone();
         let stored = StoredSkill::from(skill);
         let result = to_json(&stored);

@@ -7,11 +7,13 @@ mod paths;
 mod risk;
 mod run;
 mod skill;
+mod takedown;
 
 pub use paths::{Packing, joined, place, relocate};
 pub use risk::StoredRisk;
 pub use run::{StoredRule, StoredRun, Strays};
 pub(crate) use skill::{StoredCapability, StoredSkill};
+pub use takedown::{Particulars, Takedown};
 
 /// These types have no map with other keys than text, so writing them cannot fail.
 pub fn to_json(value: &impl serde::Serialize) -> String {

@@ -23,6 +23,7 @@ pub struct StoredRun {
     pub fail_on: Option<FailOn>,
     pub policy_file: Option<(String, PolicyOrigin)>,
     pub baseline: Option<String>,
+    pub feeds: Vec<(String, usize)>,
     pub policy_notices: Vec<(NoticeKind, String)>,
     pub stale_baseline_entries: usize,
     pub advisories: Option<AdvisoryUse>,
@@ -78,6 +79,7 @@ impl StoredRun {
         let notices = policy.notices.into_iter();
         self.policy_notices = notices.map(|n| (n.kind, n.message)).collect();
         (self.policy_file, self.baseline) = (policy.file, policy.baseline);
+        self.feeds = policy.feeds;
     }
 
     /// All of a report but its skills.
@@ -86,6 +88,7 @@ impl StoredRun {
         let mut policy = PolicyUse {
             file: self.policy_file.clone(),
             baseline: self.baseline.clone(),
+            feeds: self.feeds.clone(),
             notices: self.policy_notices.iter().cloned().map(notice).collect(),
         };
         policy.note_stale_baseline(self.stale_baseline_entries);

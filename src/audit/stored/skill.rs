@@ -9,9 +9,9 @@ use super::paths::{Packing, by_name};
 use super::{all, is_default};
 use crate::catalog::secrets::redact_path;
 use crate::model::{
-    Action, Alignment, Capability, CapabilityKind, Class, Facts, FileRecord, Gap, Ledger, Listing,
-    Outcome, PackageKind, Provenance, Signals, Skill, Tier, Trust, Undeclared, UsedAddress,
-    Verdict,
+    Action, Alignment, Capability, CapabilityKind, Checksum, Class, Facts, FileRecord, Gap, Ledger,
+    Listing, Outcome, PackageKind, Provenance, Signals, Skill, Tier, Trust, Undeclared,
+    UsedAddress, Verdict,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -65,6 +65,10 @@ pub(crate) struct StoredSkill {
     archive: Option<Packing>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     addresses: Vec<UsedAddress>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    checksums: Vec<Checksum>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    return_of: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     signals: Signals,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -146,6 +150,8 @@ impl From<Skill> for StoredSkill {
             unhashed_nested: ledger.facts.has_unhashed_nested,
             archive: archives.map(|(file, innermost)| Packing { file, innermost }),
             addresses: ledger.addresses,
+            checksums: ledger.checksums,
+            return_of: ledger.facts.return_of,
             signals: ledger.signals,
             llm: ledger.llm,
         }
@@ -161,6 +167,7 @@ impl From<StoredSkill> for Skill {
             files: by_name(innermost_archive.as_deref(), &stored.path, records),
             archive,
             addresses: stored.addresses,
+            checksums: stored.checksums,
             signals: stored.signals,
             llm: stored.llm,
             mentioned: all(stored.mentioned),
@@ -179,6 +186,7 @@ impl From<StoredSkill> for Skill {
                 nested_digest: stored.nested_digest,
                 has_unhashed_nested: stored.unhashed_nested,
                 innermost_archive,
+                return_of: stored.return_of,
                 ..Facts::default()
             },
             trust: Trust {

@@ -1,15 +1,20 @@
 //! `skillvet decide`: records what an operator decided about audited skills.
 
+use std::collections::BTreeSet;
+
 use clap::Args;
 
-use crate::audit::{self, Audit, AuditError, Filter, Overview, Ruling};
+use crate::audit::{self, Resolution, Ruling};
 use crate::cli::flags::audit_output::DatabaseFile;
 use crate::cli::{Color, Error, Status, output};
 use crate::report::escape::visible;
+use crate::support::text::shortlist;
+
+const PLACES_SHOWN: usize = 10;
 
 #[derive(Debug, Args)]
 pub struct Arguments {
-    /// The decision. It holds until the skill's content changes
+    /// The decision, on the skill and the packages nested in it
     #[arg(value_enum)]
     decision: Ruling,
 
@@ -42,35 +47,26 @@ fn words(text: &str) -> Result<String, &'static str> {
 }
 
 pub fn run(arguments: &Arguments, color: Color) -> Result<Status, Error> {
-    let (database, decision) = (&arguments.database.path, arguments.decision);
-    let reason = arguments.reason.as_deref().unwrap_or_default();
-    let paths = audit::decide(database, decision, reason, |audit| arguments.choose(audit))?;
+    let skills = arguments.skills.iter().cloned();
+    let resolution = Resolution {
+        ruling: arguments.decision,
+        reason: arguments.reason.clone().unwrap_or_default(),
+        skills: skills
+            .map(|path| (path, arguments.digest.clone()))
+            .collect(),
+        campaign: arguments.campaign.clone(),
+    };
+    let decided = audit::decide(&arguments.database.path, &resolution)?;
     output::to_stdout(color, |out, _| {
-        let mut paths = paths.iter();
-        paths.try_for_each(|path| writeln!(out, "{decision}: {}", visible(path)))
+        let mut paths = decided.paths.iter();
+        paths.try_for_each(|path| writeln!(out, "{}: {}", resolution.ruling, visible(path)))
     })?;
-    Ok(Status::Success)
-}
-
-impl Arguments {
-    fn choose(&self, audit: &Audit) -> Result<Vec<i64>, AuditError> {
-        let mut ids = Vec::new();
-        for path in &self.skills {
-            let id = audit.find(path)?;
-            let digest = audit.entry(id)?.skill.digest;
-            if (self.digest.as_ref()).is_some_and(|read| !read.eq_ignore_ascii_case(&digest)) {
-                let problem = format!("`{path}` has other content now, with the digest {digest}");
-                return Err(AuditError::Usage(problem));
-            }
-            ids.push(id);
-        }
-        if let Some(id) = &self.campaign {
-            let filter = Filter {
-                campaigns: vec![id.clone()],
-                ..Filter::default()
-            };
-            ids.extend(Overview::new(audit, &filter)?.rows.iter().map(|row| row.id));
-        }
-        Ok(ids)
+    let kept = decided.takedowns.iter();
+    let places: BTreeSet<_> = kept.flat_map(|it| &it.particulars.destinations).collect();
+    if !places.is_empty() {
+        let places = shortlist(&Vec::from_iter(places.into_iter().cloned()), PLACES_SHOWN);
+        let notice = format!("notice: skills that use {places} will be held for review");
+        output::to_stderr(color, |_| visible(&notice).to_string());
     }
+    Ok(Status::Success)
 }

@@ -1,16 +1,18 @@
 //! `skillvet scan`: judges skills, or what a change does to them.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{Args, ValueHint};
 
+use crate::audit::{self, Marketplace};
 use crate::cli::flags::installed::Installed;
 use crate::cli::flags::judging::Baseline;
 use crate::cli::flags::scanning::Scanning;
 use crate::cli::flags::sources;
 use crate::cli::status::EXIT_CODES;
 use crate::cli::{Color, Error, Status};
-use crate::scan::Branch;
+use crate::scan::{Branch, UploadCheck};
 use crate::source::Source;
 
 #[derive(Debug, Args)]
@@ -32,6 +34,15 @@ pub struct Arguments {
     /// Also report skills that could chain into harm; this changes no verdict
     #[arg(long, conflicts_with = "base")]
     combinations: bool,
+
+    /// Check the skills against this audit's takedowns and names; the file is not changed
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    #[arg(conflicts_with_all = ["base", "installed"])]
+    db: Option<PathBuf>,
+
+    /// With --db, who uploaded the skills [default: what their _meta.json says]
+    #[arg(long, value_name = "NAME", requires = "db")]
+    publisher: Option<String>,
 
     #[command(flatten)]
     installed: Installed,
@@ -82,6 +93,15 @@ fn judge(arguments: &Arguments, color: Color) -> Result<Status, Error> {
         builder = builder.combinations();
     } else if machine.is_some() {
         builder = builder.traits();
+    }
+    if let Some(database) = &arguments.db {
+        let marketplace: Marketplace = audit::marketplace(database)?;
+        let publisher = arguments.publisher.clone();
+        builder = builder.upload_check(UploadCheck(Arc::new(move |skill| {
+            let listed = &mut skill.ledger.facts.listing.publisher;
+            *listed = publisher.clone().or(listed.take());
+            marketplace.judge_upload(skill);
+        })));
     }
     let scanner = builder
         .fetching(arguments.flags.sources.fetching())

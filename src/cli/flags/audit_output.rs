@@ -10,7 +10,7 @@ use crate::cli::output::{self, Color, OutputFile};
 use crate::cli::{Error, Status};
 use crate::llm::Stage;
 use crate::model::{FailOn, Verdict};
-use crate::report::audit::{csv, html, json, summary, text, write_sarif};
+use crate::report::audit::{csv, feed, html, json, summary, text, write_sarif};
 use crate::report::text::Options;
 use crate::report::{Palette, RuleIndex, preview};
 
@@ -48,6 +48,8 @@ enum Format {
     Csv,
     Sarif,
     Html,
+    /// The takedowns' destinations and files, for --feed
+    Feed,
 }
 
 /// A report that is known to have somewhere to go.
@@ -149,6 +151,9 @@ impl AuditOutput {
             Format::Text => text::write(out, overview, &rules, layout),
             Format::Json => json::write(out, overview, &rules),
             Format::Jsonl => json::write_lines(out, overview),
+            Format::Feed => {
+                feed::write(out, &overview.audit.takedowns().map_err(io::Error::other)?)
+            }
             Format::Csv => csv::write(out, overview),
             Format::Sarif => write_sarif(out, overview, &rules),
             Format::Html => html::write(out, overview, &rules, html::Delivery::File),

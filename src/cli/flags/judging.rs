@@ -17,6 +17,10 @@ pub struct Judging {
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     config: Option<PathBuf>,
 
+    /// Block what this list of hosts, addresses, URLs and SHA-256 hashes names (repeatable)
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    feed: Vec<PathBuf>,
+
     /// The number of threads; 0 uses every core
     #[arg(short, long, value_name = "N", default_value_t = 0)]
     #[arg(value_parser = clap::value_parser!(u16).range(..=1024))]
@@ -64,6 +68,7 @@ impl Judging {
         let base = branch.map(Branch::for_policy);
         let mut request = Request {
             config: self.config.as_deref(),
+            feeds: &self.feed,
             scanned,
             base: base.as_ref(),
             ..Request::default()

@@ -7,7 +7,8 @@ use super::file::Literal;
 use super::format::{self, Format};
 use super::layout::LAYOUT;
 use super::{File, FileKind, Frontmatter, Language, decode, frontmatter, language, paths, pointer};
-use crate::model::{Gap, MAX_FRONTMATTER_BYTES};
+use crate::model::{Checksum, Gap, MAX_FRONTMATTER_BYTES};
+use crate::source::git::sha256;
 use crate::source::{Budget, Content, archive};
 use open::{is_sound, open_archive, open_image, open_pdf};
 
@@ -19,6 +20,7 @@ pub struct Reader<'a> {
     pub budget: &'a mut Budget,
     pub files: &'a mut Vec<File>,
     pub gaps: &'a mut Vec<Gap>,
+    pub checksums: &'a mut Vec<Checksum>,
 }
 
 /// Where some bytes stand inside the real file.
@@ -91,6 +93,12 @@ impl Reader<'_> {
 
     /// Where name, signature and content disagree, each reading that something could act on is kept.
     pub fn identify(&mut self, place: &Place, bytes: &[u8]) {
+        // Feeds list the empty file by mistake.
+        self.checksums.extend((!bytes.is_empty()).then(|| Checksum {
+            file: self.path.to_owned(),
+            member: place.member.clone(),
+            sha256: sha256(bytes),
+        }));
         if let Some(absence) = pointer::absence(bytes) {
             // The text is kept, so that whatever runs such a file meets the pointer.
             return match format::is_named_media(place.name) {

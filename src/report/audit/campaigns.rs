@@ -78,18 +78,22 @@ fn write_campaign(out: &mut dyn Write, campaign: &Campaign, options: Options) ->
         "\n  {id} {title} ({size}, {} blocked)",
         campaign.blocked()
     )?;
-    let paths = |members: &[Member]| members.iter().map(|one| one.path.clone()).collect();
+    let paths = |members: &[Member], removed: bool| {
+        let chosen = members.iter().filter(|one| one.removed == removed);
+        chosen.map(|one| one.path.clone()).collect()
+    };
     let publishers = campaign
         .members
         .iter()
         .filter_map(|one| one.publisher.clone());
-    let lists: [(_, Vec<_>); 3] = [
-        ("members", paths(&campaign.members)),
+    let lists: [(_, Vec<_>); 4] = [
+        ("members", paths(&campaign.members, false)),
+        ("taken down", paths(&campaign.members, true)),
         (
             "publishers",
             BTreeSet::from_iter(publishers).into_iter().collect(),
         ),
-        ("also theirs", paths(&campaign.related)),
+        ("also theirs", paths(&campaign.related, false)),
     ];
     for (label, names) in lists.iter().filter(|(_, names)| !names.is_empty()) {
         let names = shortlist(names, options.limit(NAMES_SHOWN));

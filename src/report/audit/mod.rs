@@ -2,8 +2,10 @@
 
 mod campaigns;
 pub mod csv;
+pub mod feed;
 pub mod html;
 pub mod json;
+mod queue;
 mod statistics;
 pub mod text;
 

@@ -1,21 +1,20 @@
-//! An audit for people. It ends with what needs doing, since a terminal shows the end.
+//! An audit for people. It opens with what needs doing.
 
 use std::io::{self, Write};
 
-use super::{campaigns, capability_diff, remarks, statistics, summary};
+use super::{campaigns, capability_diff, queue, remarks, statistics, summary};
 use crate::audit::campaigns::Survey;
-use crate::audit::{Changed, Entry, Movement, Overview, Row};
-use crate::model::{Fold, Verdict};
+use crate::audit::{Changed, Movement, Overview};
+use crate::model::Verdict;
 use crate::report::escape::visible;
 use crate::report::text::{self, Options, combinations};
-use crate::report::{Palette, RuleIndex, words};
+use crate::report::{Palette, RuleIndex};
 use crate::support::date::timestamp;
-use crate::support::text::{clip, count};
+use crate::support::text::clip;
 
-const SKILLS_SHOWN: usize = 20;
 const CHANGES_SHOWN: usize = 10;
 const FINDINGS_SHOWN: usize = 3;
-const MESSAGE_LENGTH: usize = 140;
+pub(super) const MESSAGE_LENGTH: usize = 140;
 
 #[derive(Clone, Copy)]
 pub struct Layout {
@@ -32,17 +31,17 @@ pub fn write(
 ) -> io::Result<()> {
     let Layout { options, .. } = layout;
     let palette = options.palette;
-    if !layout.is_filtered {
-        statistics::write_text(out, &overview.statistics, palette)?;
-        if let Some(graph) = &overview.frame.combinations {
-            combinations::write(out, graph, options)?;
-        }
-    }
+    queue::write(out, overview, rules, layout)?;
+    write_changes(out, overview, layout)?;
     if !layout.is_filtered || overview.survey != Survey::default() {
         campaigns::write_text(out, &overview.survey, options)?;
     }
-    write_changes(out, overview, layout)?;
-    write_skills(out, overview, rules, layout)?;
+    if !layout.is_filtered {
+        if let Some(graph) = &overview.frame.combinations {
+            combinations::write(out, graph, options)?;
+        }
+        statistics::write_text(out, &overview.statistics, palette)?;
+    }
 
     let run = &overview.audit.run;
     let (mirror, finished) = (visible(&run.details.mirror), timestamp(run.finished));
@@ -54,83 +53,6 @@ pub fn write(
     }
     text::write_footing(out, &overview.frame, options)?;
     writeln!(out, "{}", summary(overview).line(palette))
-}
-
-fn write_skills(
-    out: &mut dyn Write,
-    overview: &Overview,
-    rules: &RuleIndex,
-    layout: Layout,
-) -> io::Result<()> {
-    let Layout { options, .. } = layout;
-    let palette = options.palette;
-    let mut rows = overview.by_urgency();
-    let queued = rows.iter().filter(|row| row.rank.is_some()).count();
-    let decided = rows.iter().filter(|row| row.is_decided).count();
-    let (heading, waiting) = (palette.strong("triage queue:"), count(queued, "skill"));
-    writeln!(out, "{heading} {waiting} waiting, {decided} decided")?;
-    let mut shown = rows.len();
-    if !layout.is_filtered {
-        rows.retain(|row| row.rank.is_some());
-        shown = rows.len().min(options.limit(SKILLS_SHOWN));
-    }
-    for row in &rows[..shown] {
-        let entry = overview.audit.entry(row.id).map_err(io::Error::other)?;
-        write_heading(out, row, &entry, palette)?;
-        if options.verbose {
-            out.write_all(&text::details(&entry.skill, rules, options)?)?;
-            writeln!(out)?;
-        } else if let Some(reason) = reason(&entry) {
-            writeln!(out, "{:13}{}", "", visible(&clip(&reason, MESSAGE_LENGTH)))?;
-        }
-    }
-    write_rest(out, rows.len() - shown, palette)?;
-    if shown > 0 && !options.verbose {
-        let hint = "`skillvet report --db FILE --path SKILL --verbose` shows a skill's evidence";
-        writeln!(out, "  {}", palette.faint(hint))?;
-    }
-    writeln!(out)
-}
-
-fn write_heading(
-    out: &mut dyn Write,
-    row: &Row,
-    entry: &Entry,
-    palette: Palette,
-) -> io::Result<()> {
-    let listing = &row.listing;
-    let remarks = [
-        listing.publisher.as_ref().map(|name| format!("by {name}")),
-        listing.version.as_ref().map(|it| format!("version {it}")),
-        (listing.downloads).map(|downloads| format!("{downloads} downloads")),
-        row.campaign
-            .as_ref()
-            .map(|(id, _)| format!("campaign {id}")),
-        (!entry.skill.complete).then(|| "incomplete".to_owned()),
-        (entry.skill.ledger.llm.as_ref().and_then(|it| it.unread()))
-            .map(|_| "not read by the model".to_owned()),
-        (entry.decision).map(|made| format!("{}: {}", made.ruling, made.reason)),
-    ];
-    let remarks: Vec<_> = remarks.into_iter().flatten().collect();
-    let rank = row.rank.map(|rank| format!("{rank}.")).unwrap_or_default();
-    let verdict = format!("{:<6}", row.verdict.as_str().to_uppercase());
-    let verdict = palette.verdict(row.verdict, verdict);
-    write!(
-        out,
-        "{rank:>5} {verdict} {}",
-        palette.strong(visible(&row.path))
-    )?;
-    if !remarks.is_empty() {
-        let remarks = format!("({})", remarks.join(", "));
-        write!(out, " {}", palette.faint(visible(&remarks)))?;
-    }
-    writeln!(out)
-}
-
-/// Why the skill has its verdict, in one line.
-fn reason(Entry { skill, .. }: &Entry) -> Option<String> {
-    let finding = |fold: &Fold| format!("{}: {}", fold.first.rule, fold.first.message);
-    words::opening::reason(skill, finding, |gap| gap.reason.clone())
 }
 
 fn write_changes(out: &mut dyn Write, overview: &Overview, layout: Layout) -> io::Result<()> {
@@ -187,7 +109,7 @@ fn write_change(out: &mut dyn Write, change: &Changed, options: Options) -> io::
     Ok(())
 }
 
-fn write_rest(out: &mut dyn Write, left_out: usize, palette: Palette) -> io::Result<()> {
+pub(super) fn write_rest(out: &mut dyn Write, left_out: usize, palette: Palette) -> io::Result<()> {
     if left_out == 0 {
         return Ok(());
     }

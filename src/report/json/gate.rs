@@ -31,7 +31,15 @@ pub struct WirePolicy<'a> {
     origin: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     baseline: Option<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    feeds: Vec<WireFeed<'a>>,
     notices: Vec<WireNotice<'a>>,
+}
+
+#[derive(Serialize)]
+struct WireFeed<'a> {
+    file: &'a str,
+    entries: usize,
 }
 
 #[derive(Serialize)]
@@ -53,6 +61,12 @@ impl<'a> From<&'a PolicyUse> for WirePolicy<'a> {
                 .as_ref()
                 .map_or("default", |(_, origin)| origin.as_str()),
             baseline: policy.baseline.as_deref(),
+            feeds: (policy.feeds.iter())
+                .map(|(file, entries)| WireFeed {
+                    file,
+                    entries: *entries,
+                })
+                .collect(),
             notices: notices.collect(),
         }
     }

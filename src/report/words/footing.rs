@@ -34,6 +34,8 @@ pub fn footing(report: &Report) -> Vec<(&'static str, String)> {
             .clone()
             .map(|file| ("baseline", file)),
     );
+    let feeds = report.policy.feeds.iter();
+    lines.extend(feeds.map(|(file, entries)| ("feed", format!("{file} ({entries} in force)"))));
     lines.extend(installed::footing(report));
     let advisories = report.advisories.iter().map(advisories::timeless);
     lines.extend(advisories.map(|text| (advisories::LABEL, text)));

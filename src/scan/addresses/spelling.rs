@@ -1,0 +1,54 @@
+//! The parts of an address as it is written.
+
+/// Where links and images lead once their escapes are undone.
+pub fn links(text: &str) -> Vec<(usize, String)> {
+    use pulldown_cmark::{Event, Parser, Tag};
+    let events = Parser::new(text).into_offset_iter();
+    let link = |(event, range): (Event, std::ops::Range<usize>)| match event {
+        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+            let scheme = if dest_url.starts_with("//") {
+                "https:"
+            } else {
+                ""
+            };
+            Some((range.start, format!("{scheme}{dest_url}")))
+        }
+        _ => None,
+    };
+    let found = events.filter_map(link);
+    found.filter(|(_, url)| url.contains("://")).collect()
+}
+
+/// A browser ends the host at a backslash and undoes `%` escapes in it, where curl does neither.
+pub fn browsers_host(text: &str) -> Option<String> {
+    let authority = text.split_once("://")?.1.split('/').next()?;
+    let url = authority
+        .contains(['\\', '%'])
+        .then(|| url::Url::parse(text));
+    Some(url?.ok()?.host_str()?.to_owned())
+}
+
+/// What follows the host in a URL, in `user@host:path`, or in a host with a path.
+pub fn path_of(text: &str, host: &str) -> Option<String> {
+    let text = text.split(['?', '#']).next()?;
+    let (has_scheme, rest) = text
+        .split_once("://")
+        .map_or((false, text), |(_, rest)| (true, rest));
+    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    let place = authority.rsplit('@').next()?;
+    let (name, port) = place.split_once(':').unwrap_or((place, ""));
+    // What is filled in right after the host may be a path, and goes before the one that shows.
+    if !name.trim_end_matches('.').to_lowercase().ends_with(host) {
+        return None;
+    }
+    match port.bytes().all(|byte| byte.is_ascii_digit()) {
+        true => Some(path.to_owned()),
+        false if has_scheme => None,
+        false => Some(format!("/{}{path}", port.trim_start_matches('/'))),
+    }
+}
+
+/// All that follows the path.
+pub fn query_of(text: &str) -> Option<&str> {
+    Some(text.split_once(['?', '#'])?.1).filter(|query| !query.is_empty())
+}
