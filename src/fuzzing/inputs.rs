@@ -10,6 +10,7 @@ use crate::catalog::packages::Ecosystem;
 use crate::catalog::{hosts, keys, paths};
 use crate::package::decode_text;
 use crate::policy::baseline::Baseline;
+use crate::policy::feed::{Feeds, Place};
 use crate::policy::{Anchors, Document, PolicyFile};
 use crate::rules::RuleSet;
 use crate::source::pointer::Pointer;
@@ -85,4 +86,18 @@ pub fn metadata(input: &[u8]) {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(input).unwrap();
     let _ = Metadata::read(file.path());
+}
+
+/// A place must be read back as it is exported.
+pub fn feed(input: &[u8]) {
+    let (name, text) = (
+        "feed".to_owned(),
+        String::from_utf8_lossy(input).into_owned(),
+    );
+    if let Some(exported) = Place::parse(&text).map(|place| place.to_string()) {
+        assert!(!exported.contains(char::is_whitespace), "{exported:?}");
+        assert!(Place::parse(&exported).is_some(), "{exported:?}");
+    }
+    let feed = crate::policy::Document { name, text };
+    let _ = Feeds::default().add(&feed, Default::default());
 }

@@ -62,6 +62,7 @@ pub const TARGETS: &[Target] = {
         target("policy", inputs::policy, None, &["src/policy"]),
         target("rule", inputs::rule, None, &["src/rules", "src/model"]),
         target("metadata", inputs::metadata, None, &["src/audit"]),
+        target("feed", inputs::feed, None, &["src/policy/feed", "rules/catalog/feeds.toml"]),
         target("reply", pipeline::reply, None, &["src/llm"]),
         target("python", pipeline::file, Named(".py"), CODE),
         target("shell", pipeline::file, Named(".sh"), SHELLS),

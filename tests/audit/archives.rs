@@ -77,7 +77,8 @@ fn metadata_and_decisions_find_packages_in_archives() {
         .run("decide accepted export.zip!kim/runner --reason Ours --db a.db")
         .success();
     let chosen = market.json("report --db a.db --path export.zip --decision accepted");
-    assert_eq!(paths(&chosen["skills"]), ["export.zip!kim/runner"]);
+    let both = ["export.zip!kim/runner", "export.zip!kim/runner/inner"];
+    assert_eq!(paths(&chosen["skills"]), both);
 }
 
 #[test]

@@ -150,7 +150,7 @@ impl fmt::Display for Place {
             .add(b'^');
         let escaped = |text| percent_encoding::utf8_percent_encode(text, ENDING);
         let (host, path) = self.key.split_at(self.host().len());
-        match host.contains(':') && !path.is_empty() {
+        match host.contains(':') {
             true => write!(out, "[{host}]")?,
             false => write!(out, "{host}")?,
         }
