@@ -33,8 +33,12 @@ pub fn marketplace(database: &Path) -> Result<Marketplace, AuditError> {
 }
 
 impl Marketplace {
-    /// Adds findings to a package that policy has yet to see.
-    pub fn judge_upload(&self, skill: &mut Skill) {
+    /// Adds findings to a package that policy has yet to see. `uploader` wins over the publisher
+    /// in the package's metadata file, which is the author's word.
+    pub fn judge_upload(&self, skill: &mut Skill, uploader: Option<&str>) {
+        if let Some(uploader) = uploader {
+            skill.ledger.facts.listing.publisher = Some(uploader.to_owned());
+        }
         let traits = skill.ledger.traits.take().unwrap_or_default();
         let publisher = skill.ledger.facts.listing.publisher.clone();
         let publisher = publisher.as_deref();

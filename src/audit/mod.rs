@@ -29,8 +29,8 @@ mod takedowns;
 mod workers;
 
 pub use changes::{Changed, Movement};
-pub use decide::{Resolution, decide};
-pub use error::AuditError;
+pub use decide::{Decided, Resolution, decide};
+pub use error::{AuditError, Trouble};
 pub use filter::Filter;
 pub use marketplace::{Marketplace, marketplace};
 pub use merge::merge;
@@ -39,9 +39,11 @@ pub use overview::{Overview, Row};
 pub use queue::Item;
 pub use run::{Request, audit};
 pub use shard::Shard;
-pub use store::{Audit, Entry, Ruling};
+pub use store::{Audit, Entry, Monitor, Revision, Ruling};
 pub use stored::Takedown;
-pub use workers::{Limits, Tally, Watcher, serve};
+pub use workers::{
+    Limits, TOKEN_VARIABLE, Tally, Unpacked, UploadError, UploadWorkers, Watcher, serve,
+};
 
 /// Changes with any change to the code or the built-in rules. See `build.rs`.
 const ENGINE: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("SKILLVET_ENGINE"));

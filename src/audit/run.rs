@@ -8,12 +8,12 @@ use super::judgement::Judgement;
 use super::memory::Memory;
 use super::plan::{Plan, relative};
 use super::store::{Absence, RunLock, Store};
-use super::stored::{StoredRun, all};
+use super::stored::StoredRun;
 use super::workers::{Attempt, analyse_all, search};
 use super::{AuditError, ENGINE, Limits, Metadata, Shard, Tally, Watcher};
 use crate::advisory::Choice;
 use crate::llm::Stage;
-use crate::model::{AUDIT_STRANGE_MIRROR_SKILLS, Gap, SourceRecord, Verdict};
+use crate::model::{AUDIT_STRANGE_MIRROR_SKILLS, Gap, Verdict};
 use crate::policy::every_rule;
 use crate::scan::Scanner;
 
@@ -102,7 +102,6 @@ fn describe(scanner: &Scanner, request: &Request, plan: &Plan) -> StoredRun {
     let patterns: Vec<_> = plan.excluded.iter().map(|e| e.pattern.as_str()).collect();
     let metadata = request.metadata.as_ref().map(Metadata::identity);
     let model = scanner.llm().map(|stage| stage.account().model);
-    let archive = |record: &SourceRecord| Some((record.source.clone(), record.sha256.clone()?));
     let basis = [
         ("builds of skillvet", ENGINE.to_owned()),
         ("policies, baselines or feeds", scanner.policy().identity()),
@@ -113,7 +112,6 @@ fn describe(scanner: &Scanner, request: &Request, plan: &Plan) -> StoredRun {
         ("metadata files", metadata.unwrap_or_default()),
         ("sets of skills", plan.inventory.clone()),
     ];
-    let excluded = plan.excluded.iter();
     StoredRun {
         mirror: plan.mirror.clone(),
         shard: request.shard,
@@ -121,10 +119,7 @@ fn describe(scanner: &Scanner, request: &Request, plan: &Plan) -> StoredRun {
         fail_on: scanner.policy().fail_on(),
         feeds: scanner.policy().feeds().to_vec(),
         advisories: Some(scanner.advisories().usage()),
-        archives: plan.sources.iter().filter_map(archive).collect(),
-        gaps: all(plan.gaps.clone()),
-        excluded: excluded.map(|e| (e.pattern.clone(), e.matched)).collect(),
-        ..StoredRun::default()
+        ..StoredRun::of_search(&plan.sources, &plan.gaps, &plan.excluded)
     }
 }
 

@@ -111,6 +111,24 @@ pub const AUDIT_MEMORY_MIB: u32 = 2048;
 /// If a database holds this many skills and a run finds none of them, the mirror is taken for another.
 pub const AUDIT_STRANGE_MIRROR_SKILLS: usize = 3;
 
+/// The defaults of `serve --max-upload`, `--queue`, `--read-timeout` and `--timeout`.
+pub const SERVE_UPLOAD_MIB: u32 = 64;
+pub const SERVE_QUEUE: u16 = 64;
+pub const SERVE_READ_SECONDS: u32 = 30;
+pub const SERVE_TIMEOUT_SECONDS: u32 = 60;
+/// The server holds at most this many times `--max-upload` of all request bodies together.
+pub const SERVE_BUFFERED_UPLOADS: usize = 8;
+/// How long an upload waits for a worker, and a decision for the one before it.
+pub const SERVE_QUEUE_WAIT: Duration = Duration::from_secs(10);
+/// The most open connections, which leaves room under the usual limit of 1,024 descriptors.
+pub const MAX_CONNECTIONS: usize = 512;
+/// The largest request line with its headers, and the largest body of a decision.
+pub const MAX_HEADER_BYTES: usize = 64 << 10;
+pub const MAX_DECISION_BYTES: usize = 1 << 20;
+/// The longest name of an upload, and the shortest token.
+pub const MAX_UPLOAD_NAME_BYTES: usize = 128;
+pub const MIN_TOKEN_BYTES: usize = 16;
+
 /// How many paths a package's settings and links may name for a host to load, and how many of them
 /// may be patterns.
 pub const MAX_NAMED_PATHS: usize = 8192;

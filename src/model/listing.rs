@@ -33,7 +33,7 @@ pub(crate) struct Facts {
     pub requirements: Vec<(Class, String)>,
     /// It gives itself no name, so its folder's name went into the analysis.
     pub is_named_by_folder: bool,
-    /// The archive that directly holds it, as its path spells that. Only an audit fills it in.
+    /// The archive that directly holds it, as its path spells that.
     pub innermost_archive: Option<String>,
     pub has_scripts: bool,
     pub listing: Listing,

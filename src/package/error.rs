@@ -20,6 +20,8 @@ pub enum DiscoverError {
     AllExcluded { path: String },
     #[error("`{path}` is not a folder or a SKILL.md, nor a zip or tar: give the skill's folder")]
     NotAManifest { path: String },
+    #[error("`{path}` is neither a zip nor a tar nor a 7z")]
+    NotAnArchive { path: String },
     #[error("cannot open `{path}`: {cause}")]
     Archive { path: String, cause: ReadError },
     #[error("`{path}` is neither a zip, a tar nor a SKILL.md: it is {what}")]

@@ -39,7 +39,7 @@ pub use discover::{
     discover_installed, discover_scouted, holds_package, scout_archive,
 };
 #[cfg(feature = "cli")]
-pub use discover::{discover_reference, discover_sources};
+pub use discover::{discover_reference, discover_sources, discover_upload};
 pub use error::DiscoverError;
 pub use file::{File, FileKind, Frontmatter, Language};
 pub use language::kind_of_name;

@@ -39,6 +39,8 @@ pub fn site(site: &Site, rules: &RuleSet, advisories: &Advisories, detail: Detai
         catch_unwind(AssertUnwindSafe(read_and_judge)).unwrap_or_else(|_| crashed(site));
     skill.ledger.location = site.location();
     skill.ledger.archive = site.archive_name();
+    let innermost = site.archive_name().and(site.innermost_archive());
+    skill.ledger.facts.innermost_archive = innermost.map(str::to_owned);
     skill.name_real_files();
     skill
 }
@@ -220,15 +222,24 @@ pub fn nest(sites: &[Site], skills: &mut [Skill]) {
         .map(|(index, skill)| ((skill.path.clone(), skill.kind), index))
         .collect();
     let index_of = |site: &Site| judged.get(&(site.path.clone(), site.kind)).copied();
-    for site in sites.iter().rev() {
-        let Some(index) = index_of(site) else {
-            continue;
-        };
+    let mut parents = vec![None; skills.len()];
+    for (index, site) in sites
+        .iter()
+        .filter_map(|site| Some((index_of(site)?, site)))
+    {
+        let mut around = std::iter::successors(site.parent, |parent| sites[*parent].parent);
+        parents[index] = around.find_map(|parent| index_of(&sites[parent]));
+    }
+    nest_under(&parents, skills);
+}
+
+/// [`nest`], given the index of the package around each one. That must come before it.
+pub fn nest_under(parents: &[Option<usize>], skills: &mut [Skill]) {
+    let parent = |index: &usize| parents.get(*index)?.filter(|parent| parent < index);
+    for index in (0..skills.len()).rev() {
         let (outer, inner) = skills.split_at_mut(index);
-        let inner = &inner[0];
-        let parents = std::iter::successors(site.parent, |parent| sites[*parent].parent);
-        for enclosing in parents.filter_map(|parent| index_of(&sites[parent])) {
-            absorb(&mut outer[enclosing], inner);
+        for enclosing in std::iter::successors(parent(&index), parent) {
+            absorb(&mut outer[enclosing], &inner[0]);
         }
     }
 }

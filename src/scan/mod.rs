@@ -53,7 +53,7 @@ pub(crate) use changes::{Branch, Candidate, Vetting};
 pub(crate) use examples::Suite;
 #[cfg(any(test, fuzzing))]
 pub(crate) use judge::judge;
-pub(crate) use judge::{absorb, unjudged};
+pub(crate) use judge::{absorb, nest_under, unjudged};
 #[cfg(feature = "cli")]
 pub(crate) use parts::Blueprint;
 

@@ -1,4 +1,4 @@
-//! The pipeline's stages one by one, for an audit, which runs them in several processes.
+//! The pipeline's stages one by one, for an audit or a server, which run them in several processes.
 
 use std::path::Path;
 
@@ -9,7 +9,8 @@ use super::{Cause, Error, Scanner, dependencies};
 use crate::advisory::Advisories;
 use crate::model::{Class, Skill};
 use crate::package::{
-    ArchiveAddress, Discovery, Opener, Scout, Site, discover_scouted, scout_archive,
+    ArchiveAddress, Discovery, Opener, Scout, Site, discover_scouted, discover_upload,
+    scout_archive,
 };
 use crate::rules::RuleSet;
 
@@ -29,7 +30,7 @@ impl Blueprint {
         blake3::hash(all.as_bytes()).to_hex().to_string()
     }
 
-    /// A scanner that is good for [`Scanner::judge_one`] and [`Scanner::scout`] alone.
+    /// A scanner that is good for finding packages and for [`Scanner::judge_one`] alone.
     pub fn build(self, advisories: Advisories) -> Result<(Scanner, Opener), Error> {
         let opener = Opener::new(&self.excludes).map_err(Cause::Paths)?;
         let mut scanner = Scanner::builder().advisories(advisories).build()?;
@@ -57,6 +58,10 @@ impl Scanner {
 
     pub(crate) fn discover(&self, path: &Path, scout: Scout) -> Result<Discovery, Error> {
         Ok(discover_scouted(path, &self.excludes, scout).map_err(Cause::Paths)?)
+    }
+
+    pub(crate) fn discover_upload(&self, name: &str, bytes: Vec<u8>) -> Result<Discovery, Error> {
+        Ok(discover_upload(name, bytes, &self.excludes).map_err(Cause::Paths)?)
     }
 
     pub(crate) fn scout(&self, opener: &Opener, archive: ArchiveAddress) {

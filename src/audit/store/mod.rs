@@ -7,6 +7,7 @@ mod migrate;
 mod read;
 mod record;
 mod replies;
+mod revision;
 mod takedowns;
 
 use std::path::{Path, PathBuf};
@@ -20,6 +21,7 @@ pub use decisions::{Decision, Ruling};
 pub use lock::RunLock;
 pub use read::{Audit, Entry, Run};
 pub use record::{Absence, Recorder};
+pub use revision::{Monitor, Revision};
 
 use super::error::Trouble;
 use super::{AuditError, ENGINE};

@@ -101,6 +101,12 @@ impl Audit {
         joined(&self.run.details.mirror, path)
     }
 
+    /// The decisions that stand, each with its skill's path as reports show it.
+    pub fn standing_decisions(&self) -> impl Iterator<Item = (String, &Decision)> {
+        let decisions = self.decisions.iter();
+        decisions.map(|(path, (_, decision))| (self.show(path), decision))
+    }
+
     /// Every skill's id, in the order of a scan.
     pub fn ids(&self) -> Result<Vec<i64>, AuditError> {
         let sql = "SELECT id FROM skills ORDER BY path != '.', path";

@@ -6,8 +6,8 @@ use super::all;
 use super::skill::StoredGap;
 use crate::audit::Shard;
 use crate::model::{
-    AdvisoryUse, Category, Confidence, Exclusion, FailOn, LlmUse, Notice, NoticeKind, PolicyOrigin,
-    PolicyUse, Report, Severity, SourceKind, SourceRecord,
+    AdvisoryUse, Category, Confidence, Exclusion, FailOn, Gap, LlmUse, Notice, NoticeKind,
+    PolicyOrigin, PolicyUse, Report, Severity, SourceKind, SourceRecord,
 };
 use crate::rules::About;
 
@@ -75,6 +75,18 @@ impl Strays {
 }
 
 impl StoredRun {
+    /// What a search found besides packages.
+    pub fn of_search(sources: &[SourceRecord], gaps: &[Gap], excluded: &[Exclusion]) -> Self {
+        let archive = |record: &SourceRecord| Some((record.source.clone(), record.sha256.clone()?));
+        let exclusion = |exclusion: &Exclusion| (exclusion.pattern.clone(), exclusion.matched);
+        Self {
+            archives: sources.iter().filter_map(archive).collect(),
+            gaps: all(gaps.to_vec()),
+            excluded: excluded.iter().map(exclusion).collect(),
+            ..Self::default()
+        }
+    }
+
     pub fn set_policy(&mut self, policy: PolicyUse) {
         let notices = policy.notices.into_iter();
         self.policy_notices = notices.map(|n| (n.kind, n.message)).collect();

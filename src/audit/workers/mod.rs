@@ -5,6 +5,9 @@ mod process;
 mod protocol;
 mod scout;
 mod serve;
+mod upload;
+mod uploads;
+mod watchdog;
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -13,8 +16,11 @@ use std::sync::{Condvar, Mutex};
 use std::thread;
 use std::time::Duration;
 
+pub use process::TOKEN_VARIABLE;
 pub use scout::search;
 pub use serve::serve;
+pub use upload::Unpacked;
+pub use uploads::{UploadError, UploadWorkers};
 
 use super::plan::Plan;
 use super::store::{Analysis, Store};
@@ -24,10 +30,9 @@ use crate::model::Traits;
 use crate::package::Site;
 use crate::scan::Scanner;
 use crate::support::locked;
-use process::{Failure, Slot, Worker};
+use process::{Failure, Worker};
 use protocol::{Analysed, Counted, Order, Recipe, Setup};
-
-const TICK: Duration = Duration::from_millis(100);
+use watchdog::{Slot, TICK};
 
 /// What one package may cost. Zero means no limit.
 #[derive(Debug, Clone, Copy)]
@@ -80,7 +85,7 @@ pub fn analyse_all(
     watcher: &mut dyn Watcher,
 ) -> Result<(Vec<Option<Attempt>>, Tally), AuditError> {
     let total = plan.targets.iter().filter(|t| t.is_in_shard).count();
-    let (setup, limits) = (Setup::new(scanner, request), request.limits);
+    let (setup, limits) = (Setup::for_audit(scanner, request), request.limits);
     // Without advisories no requirement is recorded, so no recipe could tell of new ones.
     let checks = if scanner.advisories().is_empty() {
         ""
@@ -186,11 +191,11 @@ impl Pool<'_> {
         }
     }
 
-    fn settle<'s>(
+    fn settle(
         &self,
         site: &Site,
-        slot: &'s Slot,
-        idle: &mut Option<Worker<'s>>,
+        slot: &Slot,
+        idle: &mut Option<Worker>,
     ) -> Result<Attempt, AuditError> {
         let is_fresh = idle.is_none();
         let start = || Worker::start(slot, &self.setup, self.limits);

@@ -1,52 +1,26 @@
-//! A worker process as its audit sees it: starting it, asking it, and telling how it died.
+//! A worker process as its parent sees it: starting it, asking it, and telling how it died.
 
-use std::io::{self, BufReader, Read};
-use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
-use std::sync::Mutex;
-use std::time::Duration;
+use std::io::{self, BufReader, Read, Write};
+use std::path::PathBuf;
+use std::process::{ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Limits;
 use super::protocol::{Reply, Setup, receive, send};
+use super::watchdog::Slot;
 use crate::audit::AuditError;
 use crate::model::MAX_RESULT_BYTES;
-use crate::support::locked;
 
 /// The hidden command that runs [`super::serve`].
 const COMMAND: &str = "audit-worker";
 const START_ATTEMPTS: usize = 3;
+/// Holds the server's token, which no worker may inherit.
+pub const TOKEN_VARIABLE: &str = "SKILLVET_TOKEN";
 
-/// Holds a worker where the watchdog can reach it.
-#[derive(Default)]
-pub struct Slot(Mutex<Watch>);
-
-#[derive(Default)]
-struct Watch {
-    child: Option<Child>,
-    /// How long it has owed an answer.
-    waited: Option<Duration>,
-    is_overdue: bool,
-}
-
-impl Slot {
-    /// Time is counted in ticks, so that a suspended audit does not blame its workers.
-    pub fn tick(&self, step: Duration, limit: Duration) {
-        let watch = &mut *locked(&self.0);
-        let (Some(child), Some(waited)) = (&mut watch.child, &mut watch.waited) else {
-            return;
-        };
-        *waited += step;
-        if *waited > limit && !limit.is_zero() {
-            watch.is_overdue = true;
-            let _ = child.kill();
-        }
-    }
-}
-
-pub struct Worker<'a> {
-    slot: &'a Slot,
+pub struct Worker {
+    slot: Slot,
     limits: Limits,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
@@ -58,8 +32,8 @@ pub struct Failure {
     pub is_timeout: bool,
 }
 
-impl<'a> Worker<'a> {
-    pub fn start(slot: &'a Slot, setup: &Setup, limits: Limits) -> Result<Self, AuditError> {
+impl Worker {
+    pub fn start(slot: &Slot, setup: &Setup, limits: Limits) -> Result<Self, AuditError> {
         let mut reason = String::new();
         for _ in 0..START_ATTEMPTS {
             let spawned = Self::spawn(slot, limits);
@@ -72,10 +46,11 @@ impl<'a> Worker<'a> {
         Err(AuditError::Worker(reason))
     }
 
-    fn spawn(slot: &'a Slot, limits: Limits) -> io::Result<Self> {
-        let mut child = Command::new(std::env::current_exe()?)
+    fn spawn(slot: &Slot, limits: Limits) -> io::Result<Self> {
+        let mut child = Command::new(own_program()?)
             .arg(COMMAND)
             .env_remove("RUST_BACKTRACE")
+            .env_remove(TOKEN_VARIABLE)
             // The allocator would otherwise map a gibibyte for use before the limit on memory is set.
             .env("MIMALLOC_ARENA_EAGER_COMMIT", "0")
             .stdin(Stdio::piped())
@@ -84,12 +59,9 @@ impl<'a> Worker<'a> {
             .spawn()?;
         let pipes = child.stdin.take().zip(child.stdout.take());
         let (input, output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
-        *locked(&slot.0) = Watch {
-            child: Some(child),
-            ..Watch::default()
-        };
+        slot.hold(child);
         Ok(Self {
-            slot,
+            slot: slot.clone(),
             limits,
             input,
             output: BufReader::new(output),
@@ -97,9 +69,20 @@ impl<'a> Worker<'a> {
     }
 
     pub fn ask<T: DeserializeOwned>(&mut self, order: &impl Serialize) -> Result<T, Failure> {
-        locked(&self.slot.0).waited = Some(Duration::ZERO);
-        let reply = send(&mut self.input, order).and_then(|()| receive(&mut self.output));
-        locked(&self.slot.0).waited = None;
+        self.ask_about(order, &[])
+    }
+
+    /// Like [`Worker::ask`], for an order that `bytes` follow.
+    pub fn ask_about<T: DeserializeOwned>(
+        &mut self,
+        order: &impl Serialize,
+        bytes: &[u8],
+    ) -> Result<T, Failure> {
+        let reply = self.slot.timed(|| {
+            send(&mut self.input, order)?;
+            self.input.write_all(bytes)?;
+            receive(&mut self.output)
+        });
         let reply: Reply<T> = reply.map_err(|error| self.explain(&error))?;
         reply.map_err(|reason| Failure {
             reason,
@@ -108,7 +91,7 @@ impl<'a> Worker<'a> {
     }
 
     fn explain(&self, error: &io::Error) -> Failure {
-        let is_timeout = locked(&self.slot.0).is_overdue;
+        let is_timeout = self.slot.is_overdue();
         let (status, last_words) = self.end().unzip();
         let reason = if is_timeout {
             let seconds = self.limits.timeout.as_secs();
@@ -128,18 +111,26 @@ impl<'a> Worker<'a> {
 
     /// Ends the process, and returns its status and what it wrote to standard error.
     fn end(&self) -> Option<(ExitStatus, String)> {
-        let mut child = locked(&self.slot.0).child.take()?;
-        // A process that is already dying keeps its own status.
-        let _ = child.kill();
-        let status = child.wait().ok()?;
+        let (mut child, status) = self.slot.end()?;
         let mut last_words = Vec::new();
         child.stderr.take()?.read_to_end(&mut last_words).ok()?;
         Some((status, String::from_utf8_lossy(&last_words).into_owned()))
     }
 }
 
-impl Drop for Worker<'_> {
+impl Drop for Worker {
     fn drop(&mut self) {
         self.end();
     }
+}
+
+/// A server outlives an upgrade of its program's file, and Linux still has the old one.
+fn own_program() -> io::Result<PathBuf> {
+    let file = std::env::current_exe()?;
+    let is_replaced = cfg!(target_os = "linux") && !file.exists();
+    Ok(if is_replaced {
+        "/proc/self/exe".into()
+    } else {
+        file
+    })
 }

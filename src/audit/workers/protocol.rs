@@ -1,10 +1,12 @@
-//! What an audit and its workers say to each other: one line of JSON each, in turns.
+//! What an audit or a server and its workers say to each other: one line of JSON each, in turns.
+//! Only an upload's bytes are sent as they are, after the line that gives their number.
 
 use std::io::{self, BufRead, Read, Write};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::Limits;
 use crate::advisory::Choice;
 use crate::audit::{ENGINE, Request};
 use crate::model::{Class, MAX_RESULT_BYTES};
@@ -16,19 +18,35 @@ pub struct Setup {
     pub engine: String,
     pub blueprint: Blueprint,
     pub advisories: Choice,
-    pub advisories_identity: String,
     pub memory_mib: u32,
+    pub duty: Duty,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Duty {
+    /// All of a run's analyses must rest on the same advisories.
+    Audit { advisories_identity: String },
+    /// It may read no package from disk. Each answer says which advisories it rests on.
+    Uploads,
 }
 
 impl Setup {
-    pub fn new(scanner: &Scanner, request: &Request) -> Self {
+    pub fn new(scanner: &Scanner, advisories: &Choice, limits: Limits, duty: Duty) -> Self {
         Self {
             engine: ENGINE.to_owned(),
             blueprint: scanner.blueprint(),
-            advisories: request.advisories.clone(),
-            advisories_identity: scanner.advisories().identity(),
-            memory_mib: request.limits.memory_mib,
+            advisories: advisories.clone(),
+            memory_mib: limits.memory_mib,
+            duty,
         }
+    }
+
+    pub fn for_audit(scanner: &Scanner, request: &Request) -> Self {
+        let advisories_identity = scanner.advisories().identity();
+        let duty = Duty::Audit {
+            advisories_identity,
+        };
+        Self::new(scanner, &request.advisories, request.limits, duty)
     }
 }
 
@@ -42,6 +60,9 @@ pub enum Order {
     LookAround(Recipe),
     /// Answered by [`Analysed`].
     Analyse,
+    /// Find and analyse the packages in the archive of `length` bytes that follows. Answered by
+    /// [`StoredUpload`](super::upload::StoredUpload), or by why the archive is refused.
+    Upload { name: String, length: usize },
 }
 
 /// An answer, or why there is none.
@@ -94,4 +115,15 @@ pub fn receive<T: DeserializeOwned>(input: &mut impl BufRead) -> io::Result<T> {
         _ if line.len() as u64 == MAX_RESULT_BYTES => Err(io::ErrorKind::FileTooLarge.into()),
         _ => Err(io::ErrorKind::UnexpectedEof.into()),
     }
+}
+
+/// An order, and the bytes that follow it.
+pub fn receive_order(input: &mut impl BufRead) -> io::Result<(Order, Vec<u8>)> {
+    let order = receive(input)?;
+    let mut bytes = Vec::new();
+    if let Order::Upload { length, .. } = order {
+        bytes.resize(length, 0);
+        input.read_exact(&mut bytes)?;
+    }
+    Ok((order, bytes))
 }

@@ -5,13 +5,17 @@ use std::io;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
-use super::protocol::{Analysed, Counted, Order, Recipe, Reply, Setup, receive, send};
+use super::protocol::{
+    Analysed, Counted, Duty, Order, Recipe, Reply, Setup, receive, receive_order, send,
+};
+use super::upload::StoredUpload;
 use crate::advisory::Advisories;
 use crate::audit::stored::{StoredSkill, to_json};
 use crate::audit::{ENGINE, hash_of};
 use crate::model::STACK_BYTES;
 use crate::package::{Census, Opener, Site};
 use crate::scan::Scanner;
+use crate::source::fence;
 
 /// Answers orders on standard input until that is closed.
 pub fn serve() -> io::Result<()> {
@@ -25,14 +29,14 @@ pub fn serve() -> io::Result<()> {
         let _ = std::panic::catch_unwind(move || work(setup, &received));
         std::process::exit(1);
     })?;
-    // This thread only listens, so that even a hung worker ends when its audit does.
-    while let Ok(order) = receive(&mut input) {
+    // This thread only listens, so that even a hung worker ends when its parent does.
+    while let Ok(order) = receive_order(&mut input) {
         let _ = orders.send(order);
     }
     Ok(())
 }
 
-fn work(setup: Setup, orders: &Receiver<Order>) -> io::Result<()> {
+fn work(setup: Setup, orders: &Receiver<(Order, Vec<u8>)>) -> io::Result<()> {
     let out = &mut io::stdout().lock();
     let (scanner, opener) = match prepare(setup) {
         Ok(ready) => ready,
@@ -40,7 +44,7 @@ fn work(setup: Setup, orders: &Receiver<Order>) -> io::Result<()> {
     };
     send(out, &Reply::Ok(()))?;
     let mut current = None;
-    for order in orders {
+    for (order, bytes) in orders {
         match (order, &current) {
             (Order::Scout(archive), _) => {
                 scanner.scout(&opener, archive);
@@ -60,6 +64,12 @@ fn work(setup: Setup, orders: &Receiver<Order>) -> io::Result<()> {
                 send(out, &Reply::Ok(with_advice(&files.hash, &scanner, &recipe)))?;
             }
             (Order::Analyse, Some((site, census))) => send(out, &analyse(&scanner, site, census))?,
+            (Order::Upload { name, .. }, _) => {
+                send(
+                    out,
+                    &Reply::Ok(StoredUpload::analyse(&scanner, &name, bytes)),
+                )?;
+            }
             (_, None) => return Err(io::ErrorKind::InvalidInput.into()),
         }
     }
@@ -68,11 +78,20 @@ fn work(setup: Setup, orders: &Receiver<Order>) -> io::Result<()> {
 
 fn prepare(setup: Setup) -> Reply<(Scanner, Opener)> {
     if setup.engine != ENGINE {
-        return Err("skillvet was replaced during the audit; run it again to resume".into());
+        return Err("skillvet was replaced while it ran; run the command again".into());
     }
     let advisories = Advisories::open(&setup.advisories).map_err(|error| error.to_string())?;
-    if advisories.identity() != setup.advisories_identity {
-        return Err("the OSV database changed during the audit; run it again to resume".into());
+    match setup.duty {
+        Duty::Audit {
+            advisories_identity,
+        } if advisories_identity != advisories.identity() => {
+            return Err("the OSV database changed during the audit; run it again to resume".into());
+        }
+        Duty::Audit { .. } => {}
+        Duty::Uploads => {
+            fence::raise(Vec::new());
+            outlast_signals().map_err(|error| format!("cannot catch signals: {error}"))?;
+        }
     }
     let ready = setup
         .blueprint
@@ -80,6 +99,15 @@ fn prepare(setup: Setup) -> Reply<(Scanner, Opener)> {
         .map_err(|error| error.to_string())?;
     limit_memory(setup.memory_mib).map_err(|error| format!("cannot limit its memory: {error}"))?;
     Ok(ready)
+}
+
+/// A terminal or a service manager signals a server's workers too, and it needs them to finish.
+fn outlast_signals() -> io::Result<()> {
+    #[cfg(unix)]
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+        signal_hook::flag::register(signal, std::sync::Arc::default())?;
+    }
+    Ok(())
 }
 
 #[cfg(target_os = "linux")]

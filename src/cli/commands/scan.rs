@@ -98,9 +98,7 @@ fn judge(arguments: &Arguments, color: Color) -> Result<Status, Error> {
         let marketplace: Marketplace = audit::marketplace(database)?;
         let publisher = arguments.publisher.clone();
         builder = builder.upload_check(UploadCheck(Arc::new(move |skill| {
-            let listed = &mut skill.ledger.facts.listing.publisher;
-            *listed = publisher.clone().or(listed.take());
-            marketplace.judge_upload(skill);
+            marketplace.judge_upload(skill, publisher.as_deref());
         })));
     }
     let scanner = builder

@@ -10,7 +10,7 @@ use crate::package::layout::LAYOUT;
 use crate::package::root::{Packing, Root, Scope};
 use crate::package::{DiscoverError, decode, paths};
 use crate::source::bundle::{Bundle, Contents};
-use crate::source::git::Commit;
+use crate::source::git::{Commit, sha256};
 use crate::source::http::Guard;
 use crate::source::{Fetched, Fetching, Payload, Reference, Source, SourceError, portable};
 
@@ -32,6 +32,23 @@ pub fn discover_reference(
     let mut gatherer = Gatherer::new(&[], fetching)?;
     let root = gatherer.open_fetched(reference.fetch(&Guard::default(), fetching)?)?;
     find_some(vec![root], Search::new(&[]), gatherer)
+}
+
+/// Like [`discover_sources`], for an archive in memory that reports call `name`. It reads no file.
+pub fn discover_upload(
+    name: &str,
+    bytes: Vec<u8>,
+    excludes: &[String],
+) -> Result<Discovery, DiscoverError> {
+    let mut gatherer = Gatherer::new(excludes, Fetching::default())?;
+    let record = SourceRecord {
+        sha256: Some(sha256(&bytes)),
+        ..SourceRecord::new(name, SourceKind::Archive)
+    };
+    let root = gatherer.open_in_memory(bytes, &record, name)?;
+    let root = root.ok_or_else(|| DiscoverError::NotAnArchive { path: name.into() })?;
+    gatherer.records.push(record);
+    find_some(vec![root], Search::new(excludes), gatherer)
 }
 
 /// Fetches and searches each remote entry. One that cannot be becomes a gap.
@@ -137,6 +154,25 @@ impl Gatherer {
         }
     }
 
+    /// `None` if the bytes are no archive.
+    fn open_in_memory(
+        &self,
+        bytes: Vec<u8>,
+        record: &SourceRecord,
+        name: &str,
+    ) -> Result<Option<Root>, DiscoverError> {
+        let (shown, location) = (&*record.source, self.location_of(record));
+        let contents = Contents::of_archive(bytes, LAYOUT.is_zip(name)).map_err(damaged(shown))?;
+        Ok(contents.map(|contents| {
+            let bundle = Bundle::in_memory(contents, location.clone());
+            let name = LAYOUT.without_archive_ending(name);
+            Root {
+                packing: Some(Packing::outermost(shown, location)),
+                ..Root::of_bundle(bundle, shown, name, &self.excludes)
+            }
+        }))
+    }
+
     fn open_bytes(
         &self,
         bytes: Vec<u8>,
@@ -150,15 +186,8 @@ impl Gatherer {
         };
         let is_named_markdown = paths::extension(name) == "md";
         if !is_named_markdown && Contents::is_archive(&bytes, LAYOUT.is_zip(name)) {
-            let contents = Contents::of_archive(bytes, LAYOUT.is_zip(name));
-            let contents = contents.map_err(damaged(shown))?;
-            let contents = contents.ok_or_else(|| unusable("compressed, but not a tar"))?;
-            let bundle = Bundle::in_memory(contents, location.clone());
-            let name = LAYOUT.without_archive_ending(name);
-            return Ok(Root {
-                packing: Some(Packing::outermost(shown, location)),
-                ..Root::of_bundle(bundle, shown, name, &self.excludes)
-            });
+            let root = self.open_in_memory(bytes, record, name)?;
+            return root.ok_or_else(|| unusable("compressed, but not a tar"));
         }
         let text = match decode::text(&bytes) {
             None if is_named_markdown => decode::forced_text(&bytes),

@@ -21,7 +21,7 @@ use std::path::{Path, PathBuf};
 
 pub use compared::{discover_at, discover_in_working_tree};
 #[cfg(feature = "cli")]
-pub use fetched::{discover_reference, discover_sources};
+pub use fetched::{discover_reference, discover_sources, discover_upload};
 pub use found::{Discovery, Link};
 pub use installed::{discover_installed, holds_package};
 pub use listings::Listing;
