@@ -86,6 +86,8 @@ mod policy;
 mod report;
 mod rules;
 mod scan;
+#[cfg(feature = "cli")]
+mod serve;
 mod source;
 mod support;
 

@@ -7,6 +7,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod measure;
+#[path = "../common/memory.rs"]
+mod memory;
 
 use std::path::Path;
 use std::process::ExitCode;

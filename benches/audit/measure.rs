@@ -3,9 +3,10 @@
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
-use std::{fs, io, path::Path, thread};
+use std::{io, path::Path, thread};
 
 use crate::common::process::{Cost, measure};
+use crate::memory::{PEAK, family_kibibytes};
 
 /// Reading `/proc` takes CPU time from the run, so a long one is sampled less often.
 const SAMPLE_INTERVALS: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(500)];
@@ -36,27 +37,12 @@ pub fn run(folder: &Path, line: &str) -> io::Result<Cost> {
 
 /// Samples until the sender of `ended` is dropped. Zero where there is no `/proc`.
 fn peak_kibibytes(process: u32, ended: &Receiver<()>) -> u64 {
-    let (started, process) = (Instant::now(), process.to_string());
+    let started = Instant::now();
     let [shortest, longest] = SAMPLE_INTERVALS;
     let interval = || (started.elapsed() / 100).clamp(shortest, longest);
     let mut peak = 0;
     while ended.recv_timeout(interval()) == Err(RecvTimeoutError::Timeout) {
-        peak = peak.max(family_kibibytes(&process));
+        peak = peak.max(family_kibibytes(process, PEAK));
     }
     peak
-}
-
-/// The sum of the peaks of a process and its children so far, which no moment's total exceeds.
-fn family_kibibytes(parent: &str) -> u64 {
-    let peak = |entry: fs::DirEntry| {
-        let status = fs::read_to_string(entry.path().join("status")).ok()?;
-        let field = |name| {
-            let line = status.lines().find_map(|line| line.strip_prefix(name))?;
-            line.split_whitespace().next()
-        };
-        let is_family = [field("Pid:"), field("PPid:")].contains(&Some(parent));
-        field("VmHWM:").filter(|_| is_family)?.parse::<u64>().ok()
-    };
-    let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
-    processes.filter_map(peak).sum()
 }

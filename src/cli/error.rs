@@ -44,6 +44,8 @@ pub enum Error {
     GuardOnTerminal,
     #[error(transparent)]
     Server(#[from] crate::mcp::ServerError),
+    #[error(transparent)]
+    Serve(#[from] crate::serve::ServeError),
     #[error("cannot use {} as a root", path.display())]
     Root { path: PathBuf, source: io::Error },
     #[error("the current folder is the whole disk; name the folders to scan with --root")]

@@ -14,7 +14,7 @@ use clap::{Parser, Subcommand};
 
 use self::commands::{
     audit, baseline, completions, decide, diff, explain, guard, init, inspect, install, mcp, merge,
-    osv, permissions, report, rules, scan, schema, trust, uninstall, verify,
+    osv, permissions, report, rules, scan, schema, serve, trust, uninstall, verify,
 };
 use self::error::Error;
 use self::output::Color;
@@ -55,6 +55,8 @@ enum Command {
     Decide(decide::Arguments),
     /// Join the shards of an audit
     Merge(merge::Arguments),
+    /// Judge uploads against an audit, record decisions and show the dashboard, over HTTP
+    Serve(serve::Arguments),
     #[command(hide = true)]
     AuditWorker,
     /// Write a starting skillvet.toml
@@ -100,6 +102,7 @@ pub fn run_command_line() -> ExitCode {
         Command::Report(arguments) => report::run(arguments, color),
         Command::Decide(arguments) => decide::run(&arguments, color),
         Command::Merge(arguments) => merge::run(&arguments, color),
+        Command::Serve(arguments) => serve::run(arguments),
         Command::AuditWorker => audit::serve(),
         Command::Init(arguments) => init::run(&arguments, color),
         Command::Trust(arguments) => trust::run(&arguments, color),

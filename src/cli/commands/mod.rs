@@ -18,6 +18,7 @@ pub mod report;
 pub mod rules;
 pub mod scan;
 pub mod schema;
+pub mod serve;
 pub mod trust;
 pub mod uninstall;
 pub mod verify;

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueHint};
 
 use super::advisories::Database;
-use super::llm::Llm;
+use super::llm::{Llm, ModelFlags};
 use super::rules::RuleFolders;
 use crate::cli::Error;
 use crate::policy::{self, Request};
 use crate::scan::{Branch, Scanner, ScannerBuilder};
 
 #[derive(Debug, Args)]
-pub struct Judging {
+pub struct Judging<M: ModelFlags = Llm> {
     /// Obey this policy file
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     config: Option<PathBuf>,
@@ -37,7 +37,7 @@ pub struct Judging {
     pub database: Database,
 
     #[command(flatten)]
-    llm: Llm,
+    llm: M,
 }
 
 /// Which baseline a command wants.
@@ -49,7 +49,7 @@ pub enum Baseline<'a> {
     Write,
 }
 
-impl Judging {
+impl<M: ModelFlags> Judging<M> {
     pub fn scanner(
         &self,
         scanned: &[PathBuf],

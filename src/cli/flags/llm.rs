@@ -60,9 +60,23 @@ pub struct Llm {
     llm_no_cache: bool,
 }
 
-impl Llm {
+pub trait ModelFlags: Args {
     /// `None` unless the stage was asked for. No setting is taken from under `scanned`.
-    pub fn stage(&self, policy: &Policy, scanned: &[PathBuf]) -> Result<Option<Stage>, Error> {
+    fn stage(&self, policy: &Policy, scanned: &[PathBuf]) -> Result<Option<Stage>, Error>;
+}
+
+/// For a command that never asks a model.
+#[derive(Debug, Args)]
+pub struct NoModel {}
+
+impl ModelFlags for NoModel {
+    fn stage(&self, _: &Policy, _: &[PathBuf]) -> Result<Option<Stage>, Error> {
+        Ok(None)
+    }
+}
+
+impl ModelFlags for Llm {
+    fn stage(&self, policy: &Policy, scanned: &[PathBuf]) -> Result<Option<Stage>, Error> {
         let Some(scope) = self.llm.or(self.llm_dry_run.then_some(Scope::Unblocked)) else {
             return Ok(None);
         };
