@@ -1,34 +1,41 @@
 // Unpacks what src/report/html wrote into the page.
 
-import { grouped } from "./dom.js";
-
 /**
  * @typedef {"block" | "review" | "pass"} Verdict
- * @typedef {{path: string, name: string, verdict: Verdict, publisher?: string | null}} Named
+ * @typedef {{path: string, name: string, verdict: Verdict, publisher?: string | null,
+ *   removed?: boolean}} Named
  * @typedef {{file: string, member?: string, line: number}} Spot
  *
  * @typedef {object} Row
- * @property {string} path
+ * @property {string} path As it is shown, with unsafe characters spelled out.
+ * @property {number[]} [exact] The code points of the real path, if that may differ.
+ * @property {string} digest
  * @property {string} name
  * @property {Verdict} verdict
  * @property {boolean} complete
  * @property {string | null} severity
  * @property {string} headline
  * @property {string[]} rules
- * @property {string[]} hosts
+ * @property {string} addresses Each as ` host/path`.
  * @property {string | null} publisher
  * @property {number | null} downloads
  * @property {string | null} decision
- * @property {number | null} rank
+ * @property {string | null} reason
+ * @property {string | null} campaign
+ * @property {Item | undefined} item Where it is queued, or was until it was decided on this page.
  * @property {number} index Its place in the packed data.
- * @property {string} words All that a search looks at, in lower case.
+ * @property {string} words What a search looks at, in lower case.
+ * @property {string} destinations Its addresses and its campaign's record of them, in lower case.
+ *
+ * @typedef {{rows: Row[], campaign?: Campaign}} Item One row of the queue, and one decision.
  *
  * @typedef {{message: string, file: string, line: number, lines: string[][]}} Stop
  * @typedef {{rule: string, verdict: Verdict, severity: string, confidence: string, stance: string,
  *   message: string, signals: string[], decoded: string[] | null, excuse: string | null,
  *   opinion: string | null, flow: Stop[], repeats: Stop[][], apart: boolean}} Finding
- * @typedef {{kind: string, digest: string, files: number, alignment: string, version: string | null,
- *   reason: string | null, inner: string | null, findings: Finding[], omitted: number,
+ * @typedef {{kind: string, files: number, alignment: string, version: string | null,
+ *   inner: string | null, findings: Finding[], omitted: number,
+ *   uses: {listed: string[][], omitted: number},
  *   gaps: string[], undeclared: string[][], capabilities: string[][], model: [string, string][]}} Detail
  *
  * @typedef {{kind: string, evidence: string, skills: ({path: string} & Partial<Spot>)[]}} Link
@@ -53,6 +60,9 @@ import { grouped } from "./dom.js";
  * @typedef {object} Whole
  * @property {string} version
  * @property {string} title
+ * @property {"file" | "served"} delivery
+ * @property {number[] | null} database The code points of its path.
+ * @property {{campaign: string | null, rows: number[]}[] | null} queue Only an audit has one.
  * @property {number} batch How many skills' details are packed together.
  * @property {Record<string, {title: string, why: string, remedy: string} | undefined>} rules
  * @property {[string, string][]} facts
@@ -63,7 +73,7 @@ import { grouped } from "./dom.js";
  * @property {string[]} gaps
  * @property {string[]} notices
  *
- * @typedef {Whole & {rows: Row[], byPath: Map<string, Row>, campaignOf: Map<string, Campaign[]>}} Report
+ * @typedef {Whole & {rows: Row[], byPath: Map<string, Row>, campaigns: Map<string, Campaign>}} Report
  */
 
 const VERDICTS = ["pass", "review", "block"];
@@ -91,31 +101,64 @@ function unpack(block) {
 }
 
 /** @type {(row: Row) => boolean} */
-export const isOpen = (row) => row.verdict !== "pass" && !row.decision;
+export const isOpen = (row) => row.item !== undefined && !row.decision;
+
+/**
+ * What is still to be decided of the item that holds a row.
+ * @type {(row: Row) => Item}
+ */
+export const openItem = ({ item }) => ({ ...item, rows: item?.rows.filter(isOpen) ?? [] });
+
+/**
+ * The queue, as the first open row of each item.
+ * @type {(report: Report) => Row[]}
+ */
+export const queueOf = ({ rows }) =>
+  rows.filter((row) => isOpen(row) && row.item?.rows.find(isOpen) === row);
+
+/** @type {(inner: Row, outer: Row) => boolean} */
+export const isNested = ({ path }, outer) =>
+  (path[outer.path.length] === "/" || path[outer.path.length] === "!") &&
+  path.startsWith(outer.path);
 
 /** @type {(a: Row, b: Row) => number} */
 const byUrgency = (a, b) =>
-  (a.rank ?? Number.MAX_VALUE) - (b.rank ?? Number.MAX_VALUE) ||
   VERDICTS.indexOf(b.verdict) - VERDICTS.indexOf(a.verdict) ||
   SEVERITIES.indexOf(b.severity ?? "") - SEVERITIES.indexOf(a.severity ?? "") ||
   (b.downloads ?? 0) - (a.downloads ?? 0);
 
-/** @returns {Promise<Report>} */
+/** @returns {Promise<Report>} With the queue's rows first, in its order. */
 export async function loadReport() {
   const whole = /** @type {Whole} */ (await unpack(blocks("whole")[0]));
-  const rows = /** @type {Row[][]} */ (await Promise.all(blocks("rows").map(unpack))).flat();
+  const packed = /** @type {Row[][]} */ (await Promise.all(blocks("rows").map(unpack))).flat();
   /** @type {Map<string, Row>} */
   const byPath = new Map();
-  rows.forEach((row, index) => {
+  packed.forEach((row, index) => {
     row.index = index;
-    const parts = [row.path, row.name, row.publisher, row.headline, ...row.rules, ...row.hosts];
+    const parts = [row.path, row.name, row.publisher, row.headline, ...row.rules];
     row.words = parts.join("\n").toLowerCase();
+    row.destinations = row.addresses.toLowerCase();
+    row.item = undefined;
     byPath.set(row.path, row);
   });
-  rows.sort(byUrgency);
-  const campaigns = whole.survey?.campaigns ?? [];
-  const campaignOf = grouped(campaigns, (one) => one.members.map((member) => member.path));
-  return { ...whole, rows, byPath, campaignOf };
+  const campaigns = new Map(whole.survey?.campaigns.map((one) => [one.id, one]));
+  for (const { links } of campaigns.values()) {
+    for (const { evidence, skills } of links.filter((link) => link.kind === "destination")) {
+      for (const row of skills.flatMap(({ path }) => byPath.get(path) ?? [])) {
+        if (row.campaign) row.destinations += ` ${evidence.toLowerCase()}/`;
+      }
+    }
+  }
+  const sorted = packed.toSorted(byUrgency);
+  /** @type {Item[]} */
+  const items =
+    whole.queue?.map(({ campaign, rows }) => ({
+      campaign: campaigns.get(campaign ?? ""),
+      rows: rows.map((index) => packed[index]),
+    })) ?? sorted.filter((row) => row.verdict !== "pass").map((row) => ({ rows: [row] }));
+  for (const item of items) for (const row of item.rows) row.item = item;
+  const rows = [...items.flatMap((item) => item.rows), ...sorted.filter((row) => !row.item)];
+  return { ...whole, rows, byPath, campaigns };
 }
 
 /**

@@ -56,6 +56,27 @@ export function svg(tag, attributes, ...children) {
 }
 
 /**
+ * @param {Child | Child[]} label
+ * @param {() => void} action
+ * @param {string} [key] The key that presses it too.
+ * @returns {HTMLButtonElement}
+ */
+export function button(label, action, key) {
+  const attributes = { type: "button", "aria-keyshortcuts": key };
+  const made = h("button", attributes, label, key && h("kbd", { "aria-hidden": true }, key));
+  made.addEventListener("click", action);
+  return made;
+}
+
+/**
+ * Whether a key is meant for the page, and not for a field or the browser.
+ * @type {(event: KeyboardEvent) => boolean}
+ */
+export const isShortcut = ({ target, ctrlKey, metaKey, altKey }) =>
+  !(target instanceof Element && target.matches("input, select")) &&
+  !(ctrlKey || metaKey || altKey);
+
+/**
  * The only kind of address on the page: a place in the page itself.
  * @param {string} view
  * @param {Record<string, string>} [options]

@@ -1,7 +1,19 @@
 // One skill: its findings with their flows, its ties to other skills, and what it can do.
 
+import { addressLink, addressList, hasHost, hostsNamed } from "./addresses.js";
+import { tiesOf } from "./campaigns.js";
 import { count, h, number, route, sentence } from "./dom.js";
-import { badge, chip, empty, facts, skillLink, table } from "./parts.js";
+import {
+  badge,
+  breakable,
+  chip,
+  disclosure,
+  empty,
+  facts,
+  place,
+  skillLink,
+  table,
+} from "./parts.js";
 
 /** @import { Detail, Finding, Report, Row, Stop } from "./data.js" */
 /** @import { Child } from "./dom.js" */
@@ -10,15 +22,17 @@ import { badge, chip, empty, facts, skillLink, table } from "./parts.js";
  * @param {Report} report
  * @param {Row} row
  * @param {Detail} detail
+ * @param {Child} [members] What is decided along with it.
  * @returns {Child[]}
  */
-export function evidenceView(report, row, detail) {
+export function evidenceView(report, row, detail, members) {
   const counted = detail.findings.filter((finding) => !finding.excuse);
   const serious = counted.filter((finding) => finding.verdict !== "pass");
   const apart = serious.filter((finding) => finding.apart);
   const notes = counted.filter((finding) => finding.verdict === "pass");
   const excused = detail.findings.filter((finding) => finding.excuse);
-  const draw = (/** @type {Finding[]} */ some) => some.map((one) => findingCard(report, one));
+  const draw = (/** @type {Finding[]} */ some) => some.map((one) => findingCard(report, row, one));
+  const isQueuedForNote = row.verdict === "pass" && row.item !== undefined;
   const about = [
     row.publisher && `by ${row.publisher}`,
     detail.version && `version ${detail.version}`,
@@ -31,37 +45,42 @@ export function evidenceView(report, row, detail) {
       "header",
       "",
       h("h2", "", row.name, " ", badge(row.verdict)),
-      h("code", "place", row.path),
+      place(row.path),
       h(
         "div",
         "chips",
         about.map((text) => text && chip(text)),
       ),
     ),
-    ...context(report, row, detail).map((remark) => h("p", "remark", remark)),
+    ...context(report, row, detail).map((remark) => h("div", "remark", remark)),
+    members,
     detail.model.length > 0 && facts(detail.model.map(([label, text]) => [sentence(label), text])),
     ...draw(serious.filter((finding) => !finding.apart)),
-    folded("Apart from what the plugin loads", apart.length, true, () => draw(apart)),
+    folded(row.path, "Apart from what the plugin loads", apart.length, true, () => draw(apart)),
     row.verdict === "pass" && empty("Nothing rose above a note."),
     detail.omitted > 0 && h("p", "remark", `Not listed: ${count(detail.omitted, "repeat")}.`),
-    folded("Notes", notes.length, false, () => draw(notes)),
-    folded("Not counted", excused.length, false, () => draw(excused)),
-    folded("Not declared", detail.undeclared.length, true, () => [undeclared(detail)]),
-    folded("Capabilities", detail.capabilities.length, true, () => [profile(detail)]),
-    facts([["Digest", detail.digest && h("code", "", detail.digest)]]),
+    folded(row.path, "Notes", notes.length, isQueuedForNote, () => draw(notes)),
+    folded(row.path, "Not counted", excused.length, false, () => draw(excused)),
+    folded(row.path, "Not declared", detail.undeclared.length, true, () => [undeclared(detail)]),
+    folded(row.path, "Capabilities", detail.capabilities.length, true, () => [
+      profile(row, detail),
+    ]),
+    folded(row.path, "Addresses", detail.uses.listed.length, true, () => addressList(row, detail)),
+    facts([["Digest", row.digest && h("code", "", row.digest)]]),
   ];
 }
 
 /**
+ * @param {string} owner Tells it from others of the same title.
  * @param {string} title
  * @param {number} size
  * @param {boolean} isOpen
- * @param {() => HTMLElement[]} body
+ * @param {() => Child[]} body
  * @returns {Child}
  */
-function folded(title, size, isOpen, body) {
-  const summary = h("summary", "", `${title} `, h("span", "aside", number(size)));
-  return size > 0 && h("details", { open: isOpen || undefined }, summary, body());
+function folded(owner, title, size, isOpen, body) {
+  const summary = [`${title} `, h("span", "aside", number(size))];
+  return size > 0 && disclosure(`${owner} ${title}`, summary, body, isOpen);
 }
 
 /**
@@ -76,20 +95,22 @@ function context(report, row, detail) {
   const isAbout = (/** @type {{path: string}} */ skill) => skill.path === row.path;
   const copy = report.survey?.altered_copies.find((one) => isAbout(one.skill));
   const lookalike = report.survey?.lookalike_names.find((one) => isAbout(one.skill));
+  const campaign = report.campaigns.get(row.campaign ?? "");
   const change = report.changes?.find(isAbout);
   const channels = report.combinations?.channels.filter(
     (channel) => channel.sources.some(isAbout) || channel.sinks.some(isAbout),
   );
   const kinds = [...new Set(channels?.map((channel) => channel.kind))];
   const remarks = [
-    row.decision && [label(`${sentence(row.decision)}.`), detail.reason],
+    row.decision && [label(`${sentence(row.decision)}.`), row.reason],
     detail.inner && [label("Its verdict comes from"), skillLink(report, detail.inner)],
     ...detail.gaps.map((gap) => [label("Not inspected:"), gap]),
-    ...(report.campaignOf.get(row.path) ?? []).map((campaign) => [
+    campaign && [
       label("Campaign"),
       h("a", { href: route("campaigns", { id: campaign.id }) }, campaign.id),
-      ` of ${count(campaign.members.length, "skill")}. ${campaign.title}`,
-    ]),
+      ` of ${count(campaign.members.length, "skill")}. What ties this one to it:`,
+      tiesOf(report, campaign, row),
+    ],
     copy && [
       label("Altered copy:"),
       `holds about ${copy.shared_percent}% of `,
@@ -106,10 +127,7 @@ function context(report, row, detail) {
     ],
     kinds.length > 0 && [
       label("Could chain with other skills:"),
-      ...kinds.flatMap((kind, at) => [
-        at > 0 && ", ",
-        h("a", { href: route("graph", { kind }) }, sentence(kind).toLowerCase()),
-      ]),
+      h("a", { href: route("graph", { skill: row.path }) }, kinds.join(", ").replaceAll("-", " ")),
     ],
   ];
   return remarks.filter((remark) => Array.isArray(remark));
@@ -117,10 +135,11 @@ function context(report, row, detail) {
 
 /**
  * @param {Report} report
+ * @param {Row} row
  * @param {Finding} finding
  * @returns {HTMLElement}
  */
-function findingCard(report, finding) {
+function findingCard(report, row, finding) {
   const rule = report.rules[finding.rule];
   return h(
     "article",
@@ -135,11 +154,14 @@ function findingCard(report, finding) {
       chip(finding.stance),
     ),
     flow(finding.flow),
-    folded("Other places", finding.repeats.length, false, () => finding.repeats.map(flow)),
+    folded(`${row.path} ${finding.message}`, "Other places", finding.repeats.length, false, () =>
+      finding.repeats.map(flow),
+    ),
     facts([
       ["Not counted", finding.excuse],
       ["Apart", finding.apart && "Nothing that a host loads reaches this file."],
       ["Decoded", finding.decoded && h("pre", "", finding.decoded.join("\n"))],
+      ["Hosts", hostsNamed(row, finding)],
       ["Signals", finding.signals.join("; ")],
       ["Model", finding.opinion],
       ["Why", rule?.why],
@@ -176,24 +198,30 @@ function flowStop(stop, isStep, position) {
     "li",
     isStep ? "step" : "",
     isStep && h("span", "position", position),
-    h("p", "", isStep && `${stop.message} `, h("code", "place", `${stop.file}:${stop.line}`)),
+    h("p", "", isStep && `${stop.message} `, place(`${stop.file}:${stop.line}`)),
     lines.length > 0 && h("div", "source", lines),
   );
 }
 
 /**
+ * @param {Row} row
  * @param {Detail} detail
  * @returns {HTMLElement}
  */
-function profile(detail) {
+function profile(row, detail) {
   return table(
     ["Kind", "What it does", "Class", "First at"],
     detail.capabilities,
     ([kind, verb, target, group, at]) => [
       kind,
-      [`${verb} `, h("code", "", target)],
+      [
+        `${verb} `,
+        kind === "network" && hasHost(row, target)
+          ? addressLink(target)
+          : h("code", "", breakable(target)),
+      ],
       group,
-      h("code", "place", at),
+      place(at),
     ],
     20,
   );
@@ -207,7 +235,7 @@ function undeclared(detail) {
   return table(
     ["Kind", "Target", "First at"],
     detail.undeclared,
-    ([kind, target, at]) => [kind, h("code", "", target), h("code", "place", at)],
+    ([kind, target, at]) => [kind, h("code", "", breakable(target)), place(at)],
     20,
   );
 }

@@ -32,18 +32,24 @@ export class VirtualList {
 
   /**
    * @param {T[]} items
-   * @param {number} selected
+   * @param {number} selected -1 for none.
+   * @param {number} scrollTop
    */
-  show(items, selected) {
+  show(items, selected, scrollTop) {
     this.items = items;
     this.canvas.style.height = `${Math.min(items.length * ROW_HEIGHT, MAX_HEIGHT)}px`;
-    this.element.scrollTop = 0;
+    this.element.scrollTop = scrollTop;
     this.select(selected);
+  }
+
+  /** @param {number} step */
+  move(step) {
+    if (this.items.length > 0) this.select(Math.max(this.selected + step, 0));
   }
 
   /** @param {number} index */
   select(index) {
-    this.selected = Math.min(Math.max(index, 0), this.items.length - 1);
+    this.selected = Math.min(index, this.items.length - 1);
     const { scrollTop, clientHeight } = this.element;
     const [top, stretch] = [this.selected * ROW_HEIGHT, this.stretch()];
     const wanted = Math.min(top, Math.max(scrollTop * stretch, top + ROW_HEIGHT - clientHeight));
@@ -74,7 +80,7 @@ export class VirtualList {
     const step = steps[event.key];
     if (step === undefined) return;
     event.preventDefault();
-    this.select(this.selected + step);
+    this.move(step);
   }
 
   paint() {

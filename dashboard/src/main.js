@@ -2,9 +2,12 @@
 
 import { campaignsView } from "./campaigns.js";
 import { changesView } from "./changes.js";
-import { isOpen, loadReport } from "./data.js";
-import { fill, h, number, route, svg } from "./dom.js";
+import { loadReport, queueOf } from "./data.js";
+import { button, fill, h, isShortcut, number, route, svg } from "./dom.js";
 import { graphView } from "./graph.js";
+import { harmList } from "./harm.js";
+import { follow, restore, visit } from "./history.js";
+import { NOTICE, notify } from "./notice.js";
 import { overviewView } from "./overview.js";
 import { empty, facts } from "./parts.js";
 import { triageView } from "./queue.js";
@@ -15,7 +18,7 @@ import { triageView } from "./queue.js";
  * @typedef {object} View
  * @property {string} id
  * @property {string} label
- * @property {number} [size]
+ * @property {() => number} [size]
  * @property {(options: URLSearchParams) => {element: HTMLElement, start?: () => void}} draw
  */
 
@@ -28,28 +31,34 @@ function viewsOf(report) {
   const { survey, combinations, changes } = report;
   /** @type {(View | null)[]} */
   const views = [
-    { id: "overview", label: "Overview", draw: () => ({ element: overviewView(report) }) },
+    {
+      id: "overview",
+      label: "Overview",
+      draw: (options) => ({
+        element: harmList(report, options.get("list")) ?? overviewView(report),
+      }),
+    },
     {
       id: "triage",
       label: "Triage",
-      size: report.rows.filter(isOpen).length,
+      size: () => queueOf(report).length,
       draw: (options) => triageView(report, options),
     },
     survey && {
       id: "campaigns",
       label: "Campaigns",
-      size: survey.campaigns.length,
+      size: () => survey.campaigns.length,
       draw: (options) => ({ element: campaignsView(report, survey, options.get("id")) }),
     },
     combinations && {
       id: "graph",
       label: "Risk graph",
-      draw: (options) => ({ element: graphView(report, combinations, options.get("kind")) }),
+      draw: (options) => graphView(report, combinations, options),
     },
     changes && {
       id: "changes",
       label: "Changes",
-      size: changes.length,
+      size: () => changes.length,
       draw: () => ({ element: changesView(report, changes) }),
     },
   ];
@@ -64,14 +73,17 @@ function switchTheme() {
 
 /**
  * @param {number} views
+ * @param {boolean} isAudit
  * @returns {HTMLDialogElement}
  */
-function keyHelp(views) {
+function keyHelp(views, isAudit) {
   const keys = facts([
     [`1 to ${views}`, "Switch view"],
     ["/", "Search"],
     ["j, k or arrows", "Next or previous skill"],
     ["Enter, Esc", "To the evidence, and back to the list"],
+    ["l, h or arrows", isAudit && "Into a campaign's skills, and back to the queue"],
+    ["d, a, w", isAudit && "Take down, accept or withdraw: then the reason, and Enter"],
     ["t", "Light or dark"],
     ["?", "These keys"],
   ]);
@@ -83,15 +95,10 @@ function keyHelp(views) {
 /**
  * @param {Report} report
  * @param {HTMLElement[]} tabs
- * @param {Record<string, () => void>} actions
+ * @param {HTMLElement[]} actions
  * @returns {HTMLElement}
  */
 function masthead(report, tabs, actions) {
-  const buttons = Object.entries(actions).map(([label, action]) => {
-    const button = h("button", { type: "button" }, label);
-    button.addEventListener("click", action);
-    return button;
-  });
   const logo = svg(
     "svg",
     { viewBox: "0 0 24 24", "aria-hidden": true },
@@ -103,57 +110,53 @@ function masthead(report, tabs, actions) {
     "masthead",
     h("h1", "", logo, "skillvet", h("span", { title: report.title }, report.title)),
     h("nav", { "aria-label": "Views" }, tabs),
-    h("div", "actions", buttons),
+    h("div", "actions", actions),
   );
 }
 
 /** @param {Report} report */
 function present(report) {
   const views = viewsOf(report);
-  const tabs = views.map(({ id, label, size }) =>
-    h("a", { href: route(id) }, label, size !== undefined && h("span", "chip", number(size))),
-  );
-  const stage = h("main", { tabindex: -1 });
-  const help = keyHelp(views.length);
-  const actions = { Theme: switchTheme, Keys: () => help.showModal() };
-  fill(document.body, masthead(report, tabs, actions), stage, help);
-
-  /** @type {View | undefined} */
-  let current;
-  const show = () => {
-    const [id, options] = location.hash.slice(1).split("?");
-    const view = views.find((one) => one.id === id) ?? views[0];
-    const { element, start } = view.draw(new URLSearchParams(options));
-    views.forEach((one, at) => {
-      tabs[at].setAttribute("aria-current", one === view ? "page" : "false");
+  const tabs = views.map(({ id }) => h("a", { href: route(id) }));
+  const label = () => {
+    views.forEach(({ label, size }, at) => {
+      fill(tabs[at], label, size && h("span", "chip", number(size())));
     });
-    const scrolled = view === current && view.id === "graph" ? stage.scrollTop : 0;
-    fill(stage, element).focus();
-    stage.scrollTop = scrolled;
-    document.title = [view.label, report.title, "skillvet"].filter(Boolean).join(" · ");
-    current = view;
-    start?.();
   };
-  // A key draws its view at once, so the keys typed right after it land there.
-  const go = (/** @type {string} */ id) => {
-    history.pushState(null, "", route(id));
-    show();
-  };
-  addEventListener("hashchange", show);
+  const stage = h("main", { tabindex: -1, "data-scroll": "view" });
+  const help = keyHelp(views.length, report.queue !== null);
+  const actions = [button("Theme", switchTheme), button("Keys", () => help.showModal())];
+  fill(document.body, masthead(report, tabs, actions), NOTICE, stage, help);
+  label();
+  addEventListener("decided", label);
+
   addEventListener("keydown", (event) => {
-    const isTyping = event.target instanceof Element && event.target.matches("input, select");
-    if (isTyping || event.ctrlKey || event.metaKey || event.altKey || help.open) return;
+    if (!isShortcut(event) || help.open) return;
     const view = views[Number(event.key) - 1];
-    if (view) go(view.id);
+    const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
+    if (view) visit(route(view.id));
     else if (event.key === "t") switchTheme();
     else if (event.key === "?") help.showModal();
     else if (event.key === "/") {
-      event.preventDefault();
-      if (current?.id !== "triage") go("triage");
+      if (!document.getElementById("search")) visit(route("triage"));
       document.getElementById("search")?.focus();
-    }
+    } else if (control instanceof HTMLElement) control.click();
+    else return;
+    // The key must not be typed into a field that it has focused.
+    event.preventDefault();
   });
-  show();
+  follow((id, options) => {
+    const view = views.find((one) => one.id === id) ?? views[0];
+    notify(id && id !== view.id && "This report does not have the view that the address names.");
+    const { element, start } = view.draw(options);
+    views.forEach((one, at) => {
+      tabs[at].setAttribute("aria-current", one === view ? "page" : "false");
+    });
+    fill(stage, element).focus();
+    document.title = [view.label, report.title, "skillvet"].filter(Boolean).join(" · ");
+    restore(stage);
+    start?.();
+  });
 }
 
 loadReport()

@@ -1,25 +1,20 @@
 // Headline figures and charts.
 
-import { isOpen } from "./data.js";
-import { count, grouped, h, number, percent, route, sentence } from "./dom.js";
-import { badge, bars, card, empty, facts, segment, skillRoute, table, tile } from "./parts.js";
+import { openItem, queueOf } from "./data.js";
+import { count, h, number, percent, route, sentence } from "./dom.js";
+import { entry } from "./entry.js";
+import { harmCharts, judged } from "./harm.js";
+import { bars, card, empty, facts, legend, segment, table, tile } from "./parts.js";
 
-/** @import { Report, Row, Verdict, Whole } from "./data.js" */
+/** @import { Report, Verdict, Whole } from "./data.js" */
 
 const FIRST_SHOWN = 6;
-const BARS_SHOWN = 9;
-
-/** @type {(rows: Row[], verdict: Verdict) => number} */
-const judged = (rows, verdict) => rows.reduce((sum, row) => sum + +(row.verdict === verdict), 0);
 
 /**
  * @param {Report} report
  * @returns {HTMLElement}
  */
 export function overviewView(report) {
-  const flagged = report.rows.filter((row) => row.verdict !== "pass");
-  const publishers = grouped(flagged, (row) => (row.publisher ? [row.publisher] : []));
-  const byRule = grouped(flagged, (row) => row.rules);
   const warnings = [...report.gaps.map((gap) => `Not inspected: ${gap}`), ...report.notices];
   return h(
     "div",
@@ -35,18 +30,7 @@ export function overviewView(report) {
       "div",
       "columns",
       firstInQueue(report),
-      byRule.size > 0 &&
-        card(
-          "Most frequent findings",
-          "Skills with a finding above a note, by their verdict",
-          tally(byRule, "rule", (id) => report.rules[id]?.title ?? id),
-        ),
-      publishers.size > 0 &&
-        card(
-          "Publishers",
-          "Those with the most flagged skills",
-          tally(publishers, "publisher", (name) => name),
-        ),
+      harmCharts(report),
       report.charts.map(prevalence),
       card(
         "About this report",
@@ -111,45 +95,15 @@ function headlines({ rows, survey, combinations, changes }) {
  * @returns {HTMLElement}
  */
 function firstInQueue(report) {
-  const open = report.rows.filter(isOpen);
-  const items = open
-    .slice(0, FIRST_SHOWN)
-    .map((row) =>
-      h(
-        "a",
-        { class: "entry", href: skillRoute(row.path) },
-        badge(row.verdict),
-        h("strong", "", row.name),
-        h("span", "aside", row.publisher),
-        h("span", "headline", row.headline),
-      ),
-    );
-  if (open.length === 0)
+  const queue = queueOf(report);
+  if (queue.length === 0)
     return card("Look at these first", null, empty("Nothing awaits a decision."));
-  const all = h("a", { href: route("triage") }, `${count(open.length, "skill")} to triage`);
-  return card("Look at these first", all, h("div", "entries", items));
-}
-
-/**
- * @param {Map<string, Row[]>} groups
- * @param {string} filter The triage filter that selects a group.
- * @param {(key: string) => string} label
- * @returns {HTMLElement}
- */
-function tally(groups, filter, label) {
-  const largest = [...groups].sort(([, a], [, b]) => b.length - a.length).slice(0, BARS_SHOWN);
-  const most = largest[0][1].length;
-  return bars(
-    largest.map(([key, rows]) => ({
-      label: label(key),
-      value: number(rows.length),
-      href: route("triage", { show: "all", [filter]: key }),
-      parts: [
-        ["block", judged(rows, "block") / most],
-        ["review", judged(rows, "review") / most],
-      ],
-    })),
-  );
+  const entries = queue.slice(0, FIRST_SHOWN).map((row) => {
+    const href = route("triage", { show: "open", skill: row.path });
+    return h("a", { class: "entry", href }, entry(report, openItem(row)));
+  });
+  const all = h("a", { href: route("triage") }, `${number(queue.length)} to triage`);
+  return card("Look at these first", all, h("div", "entries", entries));
 }
 
 /**
@@ -173,6 +127,6 @@ function prevalence({ title, note, series, rows }) {
       }),
     ),
   );
-  const keys = series.map((name, at) => h("span", `key ${tone(at)}`, name));
-  return card(title, note, series.length > 1 && h("div", "chips", keys), bars(drawn));
+  const keys = legend(series.map((name, at) => [tone(at), name]));
+  return card(title, note, series.length > 1 && keys, bars(drawn));
 }

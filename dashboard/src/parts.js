@@ -1,8 +1,9 @@
 // The pieces that several views share.
 
-import { fill, h, number, route } from "./dom.js";
+import { button, fill, h, number, route } from "./dom.js";
+import { keep, recall } from "./history.js";
 
-/** @import { Report, Spot, Verdict } from "./data.js" */
+/** @import { Named, Report, Spot, Verdict } from "./data.js" */
 /** @import { Child } from "./dom.js" */
 
 /** @type {(verdict: Verdict, label?: string) => HTMLElement} */
@@ -14,9 +15,14 @@ export const chip = (text) => h("span", "chip", text);
 /** @type {(text: string) => HTMLElement} */
 export const empty = (text) => h("p", "empty", text);
 
-/** @type {(at: Spot) => HTMLElement} */
-export const place = (at) =>
-  h("code", "place", `${at.file}${at.member ? `!${at.member}` : ""}:${at.line}`);
+/**
+ * A path or address whose lines end after a slash, and not within a word.
+ * @type {(path: string) => Child[]}
+ */
+export const breakable = (path) => path.split(/(?<=\/)/).flatMap((part) => [part, h("wbr")]);
+
+/** @type {(text: string) => HTMLElement} */
+export const place = (text) => h("code", "place", breakable(text));
 
 /** @type {(title: string, note: Child, ...body: (Child | Child[])[]) => HTMLElement} */
 export const card = (title, note, ...body) =>
@@ -50,14 +56,24 @@ export const skillRoute = (path) => route("triage", { skill: path });
 export const shortPath = (report, path) =>
   report.title && path.startsWith(`${report.title}/`) ? path.slice(report.title.length + 1) : path;
 
+/** @type {(report: Report, at: Spot) => HTMLElement} */
+export const shortPlace = (report, { file, member, line }) =>
+  place(`${shortPath(report, file)}${member ? `!${member}` : ""}:${line}`);
+
 /**
  * A skill's path, leading to its evidence unless a filter left it out of the report.
  * @type {(report: Report, path: string) => HTMLElement}
  */
 export const skillLink = (report, path) =>
   report.byPath.has(path)
-    ? h("a", { href: skillRoute(path) }, shortPath(report, path))
-    : h("span", "", shortPath(report, path));
+    ? h("a", { href: skillRoute(path) }, breakable(shortPath(report, path)))
+    : h("span", "", breakable(shortPath(report, path)));
+
+/** @type {(report: Report, skill: Named) => Child[]} */
+export const judgedLink = (report, { path, verdict, removed }) =>
+  removed
+    ? [badge(verdict), " ", ...breakable(shortPath(report, path)), " ", chip("removed")]
+    : [badge(verdict), " ", skillLink(report, path)];
 
 /**
  * @typedef {object} BarRow
@@ -116,18 +132,59 @@ export function bars(rows) {
  */
 export function table(headings, items, cells, first = 10) {
   const body = h("tbody");
-  const more = h("button", { class: "more", type: "button" });
-  /** @param {number} step */
-  const extend = (step) => {
-    for (const item of items.slice(body.rows.length, body.rows.length + step)) {
+  const more = button(null, () => keep(key, extend(body.rows.length + 200)));
+  /** @param {number} size */
+  const extend = (size) => {
+    for (const item of items.slice(body.rows.length, size)) {
       const drawn = cells(item).map((cell) => h("td", "", cell));
       body.append(h("tr", "", drawn));
     }
     const left = items.length - body.rows.length;
     fill(more, `Show more (${number(left)} left)`).hidden = left === 0;
+    return size;
   };
-  more.addEventListener("click", () => extend(200));
   extend(first);
+  const key = `table ${headings} ${items.length} ${body.rows[0]?.textContent}`;
+  extend(recall(key, first));
   const titles = headings.map((text) => h("th", { scope: "col" }, text));
   return h("div", "table", h("table", "", h("thead", "", h("tr", "", titles)), body), more);
 }
+
+/**
+ * A part that opens and closes. Its body is drawn when it is first open.
+ * @param {string} key Tells it from the others in its view, so that Back finds it as it was.
+ * @param {Child | Child[]} summary
+ * @param {() => Child | Child[]} body
+ * @param {boolean} [startsOpen]
+ * @returns {HTMLElement}
+ */
+export function disclosure(key, summary, body, startsOpen = false) {
+  const title = h("summary", "", summary);
+  const details = h("details", "", title);
+  const draw = () => details.childNodes.length === 1 && details.append(h("div", "", body()));
+  details.open = recall(`open ${key}`, startsOpen);
+  if (details.open) draw();
+  title.addEventListener("click", () => {
+    keep(`open ${key}`, !details.open);
+    draw();
+  });
+  return details;
+}
+
+/**
+ * @template T
+ * @param {string[]} headings
+ * @param {T[]} items
+ * @param {(item: T) => (Child | Child[])[]} cells
+ * @returns {HTMLElement}
+ */
+export const listed = (headings, items, cells) =>
+  items.length ? table(headings, items, cells) : empty("None found.");
+
+/** @type {(keys: [string, string][]) => HTMLElement} Each key's class and label. */
+export const legend = (keys) =>
+  h(
+    "div",
+    "chips",
+    keys.map(([tone, label]) => h("span", `key ${tone}`, label)),
+  );

@@ -38,7 +38,8 @@ async function time(label, keys) {
     await page.keyboard.press(key);
     await page.waitForFunction(() => {
       const selected = document.querySelector("[aria-selected=true] strong")?.textContent;
-      return !selected || document.querySelector(".evidence h2")?.textContent?.startsWith(selected);
+      const title = document.querySelector(".evidence h2")?.textContent;
+      return !selected || title?.startsWith(selected.startsWith("Campaign of") ? "" : selected);
     });
     await page.evaluate(() => new Promise(requestAnimationFrame));
     samples.push((await clocks()).map((now, at) => Math.round(now - before[at])));

@@ -5,7 +5,16 @@ import fs from "node:fs";
 import path from "node:path";
 import { after, test } from "node:test";
 import { enlarge } from "./enlarge.js";
-import { auditFixtures, launch, open, ROOT, scratch, skillvet } from "./harness.js";
+import {
+  auditFixtures,
+  checking,
+  launch,
+  open,
+  ROOT,
+  scratch,
+  shows,
+  skillvet,
+} from "./harness.js";
 
 /** @import { BrowserContextOptions, Page } from "playwright-core" */
 
@@ -14,24 +23,8 @@ const audit = auditFixtures(folder);
 const browser = await launch();
 after(() => browser.close());
 
-/**
- * A test that also fails on any error, dialog or request of the page.
- * @param {string} name
- * @param {() => string} file
- * @param {(page: Page) => Promise<void>} check
- * @param {BrowserContextOptions} [options]
- */
-function onPage(name, file, check, options) {
-  test(name, async () => {
-    const { page, troubles } = await open(browser, file(), options);
-    await check(page);
-    assert.deepEqual(troubles, []);
-    await page.close();
-  });
-}
-
-/** @type {(page: Page, selector: string, text: string | RegExp) => Promise<void>} */
-const shows = (page, selector, text) => page.locator(selector, { hasText: text }).first().waitFor();
+/** @type {(name: string, file: () => string, check: (page: Page) => Promise<void>, options?: BrowserContextOptions) => void} */
+const onPage = (name, file, check, options) => test(name, checking(browser, file, check, options));
 
 /** @type {(...words: string[]) => string} */
 function written(...words) {
@@ -165,7 +158,10 @@ onPage("skill text stays text, and no address is a link", hostileAudit, async (p
     assert.ok(!text?.includes("\u202e") && !text?.includes(KEY));
   };
   await isInert();
-  await page.locator("a.entry", { hasText: MARKUP }).first().click();
+  await page.locator("a.entry").first().click();
+  await shows(page, ".evidence", MARKUP);
+  await isInert();
+  await page.keyboard.press("l");
   await shows(page, ".evidence h2", `${MARKUP}\\u{202e}`);
   await shows(page, ".evidence header", "hostile/#two?q=&show=%");
   await shows(page, ".source", "<img src=");

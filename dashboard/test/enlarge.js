@@ -49,6 +49,14 @@ export function enlarge(from, to, size) {
       for (const link of campaign.links) link.skills = repeated(link.skills);
     }
   }
+  // A campaign's repeats stay one item, and every other item is repeated.
+  const shifted = (/** @type {number[]} */ some) =>
+    Array.from({ length: rounds }, (_, round) =>
+      some.map((index) => index + round * rows.length).filter((index) => index < size),
+    ).filter((indices) => indices.length > 0);
+  whole.queue &&= whole.queue.flatMap(({ campaign, rows: some }) =>
+    (campaign ? [shifted(some).flat()] : shifted(some)).map((all) => ({ campaign, rows: all })),
+  );
   const blocks = [packed("whole", whole)];
   const all = repeated(rows).slice(0, size);
   for (let at = 0; at < size; at += ROWS_PER_BLOCK) {

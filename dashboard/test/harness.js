@@ -1,9 +1,12 @@
 // Runs the built command and opens its pages in the Chromium that is installed.
 
-import { execFileSync } from "node:child_process";
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import readline from "node:readline";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
@@ -11,7 +14,7 @@ import { chromium } from "playwright-core";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const TARGET = path.resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target");
-const BINARY = process.env.SKILLVET ?? path.join(TARGET, "debug", "skillvet");
+export const BINARY = process.env.SKILLVET ?? path.join(TARGET, "debug", "skillvet");
 
 /** @returns {string} A new folder, removed when the process ends. */
 export function scratch() {
@@ -23,9 +26,33 @@ export function scratch() {
 /**
  * @param {string} folder
  * @param {...string} words
+ * @returns {string} Its standard output.
  */
 export function skillvet(folder, ...words) {
-  execFileSync(BINARY, words, { cwd: folder, stdio: "pipe" });
+  return execFileSync(BINARY, words, {
+    cwd: folder,
+    stdio: "pipe",
+    encoding: "utf8",
+    maxBuffer: 1e8,
+  });
+}
+
+/**
+ * Serves the folder's audit on loopback.
+ * @param {string} folder
+ * @returns {Promise<{address: URL, stop: () => Promise<unknown>}>}
+ */
+export async function serve(folder) {
+  const words = ["serve", "--listen", "127.0.0.1:0", "--db", "audit.db"];
+  const server = spawn(BINARY, words, { cwd: folder, stdio: ["ignore", "pipe", "ignore"] });
+  const exit = once(server, "exit");
+  const [line] = await Promise.race([once(readline.createInterface(server.stdout), "line"), exit]);
+  assert.match(String(line), /^listening on /);
+  const stop = () => {
+    server.kill();
+    return exit;
+  };
+  return { address: new URL(line.split(" ").at(-1)), stop };
 }
 
 // The tests count what these show, so a new case does not join by itself.
@@ -89,23 +116,61 @@ export function launch() {
 }
 
 /**
- * Opens a page with the network off. `troubles` gathers each error, dialog and request.
+ * Opens a server's page, or a file with the network off. `troubles` gathers each error and dialog,
+ * and each request but those for the page and its decisions.
  * @param {Browser} browser
- * @param {string} file
+ * @param {string | URL} file
  * @param {BrowserContextOptions} [options]
  * @returns {Promise<{page: Page, troubles: string[]}>}
  */
 export async function open(browser, file, options) {
   const viewport = { width: 1400, height: 900 };
-  const page = await browser.newPage({ viewport, offline: true, ...options });
-  const address = pathToFileURL(file).href;
+  const isServed = file instanceof URL;
+  const page = await browser.newPage({ viewport, offline: !isServed, ...options });
+  const address = (isServed ? file : pathToFileURL(file)).href;
+  const expected = isServed ? [address, `${address}decisions`] : [address];
   /** @type {string[]} */
   const troubles = [];
   page.on("console", (message) => troubles.push(message.text()));
   page.on("pageerror", (error) => troubles.push(error.message));
   page.on("dialog", (dialog) => troubles.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
-  page.on("request", (request) => request.url() === address || troubles.push(request.url()));
+  page.on(
+    "request",
+    (request) => expected.includes(request.url().split("#")[0]) || troubles.push(request.url()),
+  );
   await page.goto(address);
   await page.locator("main, body > .empty:has-text('damaged')").waitFor();
   return { page, troubles };
+}
+
+/**
+ * Makes a test's body, which also fails on any error, dialog or request of the page.
+ * @param {Browser} browser
+ * @param {() => string} file
+ * @param {(page: Page) => Promise<void>} check
+ * @param {BrowserContextOptions} [options]
+ * @returns {() => Promise<void>}
+ */
+export function checking(browser, file, check, options) {
+  return async () => {
+    const { page, troubles } = await open(browser, file(), options);
+    await check(page);
+    assert.deepEqual(troubles, []);
+    await page.close();
+  };
+}
+
+/** @type {(page: Page, selector: string, text: string | RegExp) => Promise<void>} */
+export const shows = (page, selector, text) =>
+  page.locator(selector, { hasText: text }).first().waitFor();
+
+/** @type {(page: Page) => Promise<string[]>} The names in the triage view's list. */
+export const listedNames = (page) => page.locator("[role=option] strong").allTextContents();
+
+/** @type {(page: Page, hash: string) => Promise<void>} As from a bookmark: with no history. */
+export async function bookmark(page, hash) {
+  const address = page.url().split("#")[0];
+  await page.goto("about:blank");
+  await page.goto(address + hash);
+  await page.locator("main").waitFor();
 }

@@ -2,7 +2,7 @@
 // Usage: node test/screenshots.js FOLDER [PAGE]
 
 import path from "node:path";
-import { auditFixtures, launch, open, scratch } from "./harness.js";
+import { auditFixtures, bookmark, launch, open, scratch } from "./harness.js";
 
 const [folder, given] = process.argv.slice(2);
 const file = given ?? auditFixtures(scratch());
@@ -14,6 +14,11 @@ for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
     await page.waitForTimeout(300);
     const view = (await tab.getAttribute("href"))?.slice(1);
     await page.screenshot({ path: path.join(folder, `${view}-${colorScheme}.png`) });
+  }
+  if (!given) {
+    await bookmark(page, "#triage?skill=marketplace/samples/photo-resize");
+    await page.locator(".step").first().waitFor();
+    await page.screenshot({ path: path.join(folder, `skill-${colorScheme}.png`) });
   }
   for (const trouble of troubles) console.error(trouble);
 }

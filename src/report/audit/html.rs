@@ -2,11 +2,13 @@
 
 use std::io::{self, Write};
 
+use rustc_hash::FxHashMap;
+
 use super::statistics::{ODDS, Table, ratio, tables};
 use super::{capability_diff, entries, remarks};
 use crate::audit::{self, Overview};
 use crate::report::RuleIndex;
-use crate::report::html::{self, Bar, Changed, Chart, Dashboard, Listing};
+use crate::report::html::{self, Bar, Changed, Chart, Dashboard, Item, Listing, Verbatim};
 use crate::support::date::timestamp;
 
 pub use crate::report::html::Delivery;
@@ -26,7 +28,7 @@ pub fn write(
             version: row.listing.version.as_deref(),
             downloads: row.listing.downloads,
             decision: (entry.decision).map(|made| (made.ruling.as_str(), made.reason.as_str())),
-            rank: row.rank,
+            campaign: row.campaign.as_ref().map(|(id, _)| id.as_str()),
         };
         dashboard.add(&entry.skill, &listing)?;
     }
@@ -40,10 +42,22 @@ pub fn write(
     }
     whole.notices.extend(remarks(overview));
     whole.delivery = delivery;
+    let database = overview.audit.database().to_string_lossy();
+    whole.database = (delivery == Delivery::File).then(|| Verbatim(&database));
+    whole.queue = Some(queue(overview));
     whole.survey = Some(&overview.survey);
     whole.changes = (overview.changes.as_ref()).map(|all| all.iter().map(changed).collect());
     whole.charts = tables(&overview.statistics).iter().map(chart).collect();
     dashboard.write(out, &whole)
+}
+
+fn queue<'a>(overview: &'a Overview) -> Vec<Item<'a>> {
+    let numbers: FxHashMap<_, usize> = overview.rows.iter().map(|row| row.id).zip(0..).collect();
+    let items = overview.queue().into_iter().map(|item| Item {
+        campaign: item.campaign.map(|campaign| campaign.id.as_str()),
+        rows: item.rows.iter().map(|row| numbers[&row.id]).collect(),
+    });
+    items.collect()
 }
 
 fn changed(change: &audit::Changed) -> Changed {

@@ -1,9 +1,10 @@
-//! The dashboard: one offline page, drawn by the script under `dashboard/` from packed data.
+//! The dashboard: one page, drawn by the script under `dashboard/` from packed data.
 //!
 //! No scanned text is ever markup. It travels as compressed JSON in Base64, and the script only
 //! makes text nodes of it. Evidence is packed in batches, which the page opens when asked, so
 //! neither side holds the evidence of a whole marketplace.
 
+mod addresses;
 mod overview;
 mod pack;
 mod page;
@@ -14,13 +15,15 @@ use std::io::{self, Write};
 
 use serde_json::json;
 
-pub use overview::{Bar, Changed, Chart, Overview};
+pub use overview::{Bar, Changed, Chart, Item, Overview};
+pub use pack::Verbatim;
 pub use page::Delivery;
 
 use super::json::combinations;
 use super::{RuleIndex, VERSION};
 use crate::model::{Report, Skill};
 use crate::support::text::unfold;
+use addresses::Addresses;
 use pack::Batches;
 
 /// How many skills are packed together.
@@ -34,8 +37,8 @@ pub struct Listing<'a> {
     pub downloads: Option<u64>,
     /// The operator's decision, and its reason.
     pub decision: Option<(&'a str, &'a str)>,
-    /// Its place in the triage queue. Without one, the page sorts by verdict, severity and downloads.
-    pub rank: Option<usize>,
+    /// The id of its campaign.
+    pub campaign: Option<&'a str>,
 }
 
 /// A page in the making. It keeps nothing of a skill but packed bytes.
@@ -68,8 +71,11 @@ impl<'a> Dashboard<'a> {
                 self.fired.insert(finding.rule.clone(), rule);
             }
         }
-        self.rows.push(&skill::Row::of(skill, listing))?;
-        self.details.push(&skill::Detail::of(skill, listing))
+        let addresses = Addresses::of(skill);
+        let row = skill::Row::of(skill, listing, addresses.joined);
+        self.rows.push(&row)?;
+        let detail = skill::Detail::of(skill, listing, addresses.uses);
+        self.details.push(&detail)
     }
 
     pub fn write(self, out: &mut dyn Write, overview: &Overview) -> io::Result<()> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
 
-use super::Delivery;
+use super::{Delivery, Verbatim};
 use crate::audit::campaigns::Survey;
 use crate::model::{Change, Combinations, Gap, Report, Verdict};
 use crate::report::json::combinations;
@@ -16,6 +16,10 @@ const TARGETS_SHOWN: usize = 12;
 #[derive(Default, Serialize)]
 pub struct Overview<'a> {
     pub delivery: Delivery,
+    /// An audit's file, for the command that records a decision. A served page has no use for it.
+    pub database: Option<Verbatim<'a>>,
+    /// An audit's triage queue. Without one, the page sorts by verdict, severity and downloads.
+    pub queue: Option<Vec<Item<'a>>>,
     /// What the report rests on, each with its label.
     pub facts: Vec<(String, String)>,
     pub charts: Vec<Chart>,
@@ -27,6 +31,14 @@ pub struct Overview<'a> {
     #[serde(serialize_with = "gap_statements")]
     pub gaps: &'a [Gap],
     pub notices: Vec<String>,
+}
+
+/// One row of the queue, and one decision.
+#[derive(Serialize)]
+pub struct Item<'a> {
+    pub campaign: Option<&'a str>,
+    /// Its skills, numbered in the order that they were added to the page. The first one leads.
+    pub rows: Vec<usize>,
 }
 
 #[derive(Serialize)]

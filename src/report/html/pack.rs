@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use base64::prelude::*;
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::ser::{CharEscape, Formatter};
 
 use crate::report::escape::visible;
@@ -14,6 +14,23 @@ pub fn packed(value: &impl Serialize) -> io::Result<String> {
     let mut json = Vec::new();
     append(&mut json, value)?;
     compressed(&json)
+}
+
+/// Text that must arrive unchanged, and is never shown as it is. It travels as code points.
+pub struct Verbatim<'a>(pub &'a str);
+
+impl Verbatim<'_> {
+    /// Whether it would arrive unchanged as a string too.
+    pub fn is_plain(&self) -> bool {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "/!._-@ ".contains(c);
+        self.0.chars().all(is_plain)
+    }
+}
+
+impl Serialize for Verbatim<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.chars().map(u32::from))
+    }
 }
 
 /// A list that is packed a few items at a time, each batch as a JSON array.

@@ -12,15 +12,27 @@ macro_rules! assets {
 
 const STYLES: [&str; 3] = assets!["base.css", "parts.css", "views.css"];
 /// Each module comes after those that it imports.
-const MODULES: [&str; 11] = assets![
+const MODULES: [&str; 23] = assets![
     "dom.js",
     "data.js",
+    "history.js",
+    "notice.js",
     "parts.js",
+    "addresses.js",
+    "shell.js",
+    "decisions.js",
+    "decide.js",
+    "harm.js",
+    "entry.js",
     "overview.js",
     "evidence.js",
-    "list.js",
-    "queue.js",
     "campaigns.js",
+    "list.js",
+    "filters.js",
+    "item.js",
+    "queue.js",
+    "chains.js",
+    "picture.js",
     "graph.js",
     "changes.js",
     "main.js"

@@ -6,21 +6,26 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::Listing;
+use super::addresses::Uses;
+use super::pack::Verbatim;
 use crate::model::{
-    CapabilityKind, Confidence, Finding, Fold, Location, Severity, Skill, Stance, Verdict,
-    file_name,
+    Confidence, Finding, Fold, Location, Severity, Skill, Stance, Verdict, file_name,
 };
+use crate::policy::reputation::is_about_takedown;
 use crate::report::escape::Source;
 use crate::report::words::{self, llm};
 use crate::support::text::clip;
 
 const HEADLINE_LENGTH: usize = 200;
-const HOSTS_SEARCHED: usize = 40;
 
-/// What lists, charts and searches need. The page holds one for every skill.
+/// What lists, charts, searches and decisions need. The page holds one for every skill.
 #[derive(Serialize)]
 pub struct Row<'a> {
     path: &'a str,
+    /// The path for a command or a request, if it may differ from the one that is shown.
+    #[serde(skip_serializing_if = "Verbatim::is_plain")]
+    exact: Verbatim<'a>,
+    digest: &'a str,
     name: &'a str,
     verdict: Verdict,
     complete: bool,
@@ -28,15 +33,16 @@ pub struct Row<'a> {
     headline: String,
     /// The rules of its findings above a note.
     rules: BTreeSet<&'a str>,
-    hosts: Vec<&'a str>,
+    addresses: String,
     publisher: Option<&'a str>,
     downloads: Option<u64>,
     decision: Option<&'a str>,
-    rank: Option<usize>,
+    reason: Option<&'a str>,
+    campaign: Option<&'a str>,
 }
 
 impl<'a> Row<'a> {
-    pub fn of(skill: &'a Skill, listing: &Listing<'a>) -> Self {
+    pub fn of(skill: &'a Skill, listing: &Listing<'a>, addresses: String) -> Self {
         let findings = skill.findings.iter();
         let serious = findings.filter(|finding| finding.verdict() > Verdict::Pass);
         let worst = serious.clone().next();
@@ -44,41 +50,42 @@ impl<'a> Row<'a> {
             (Some(inner), ..) => format!("holds {inner}"),
             (None, Some(finding), _) => finding.message.clone(),
             (None, None, Some(gap)) => format!("not wholly inspected: {}", gap.reason),
-            (None, None, None) => String::new(),
+            (None, None, None) => takedown_note(skill).unwrap_or_default(),
         };
-        let capabilities = skill.capabilities.iter();
-        let network = capabilities.filter(|one| one.kind == CapabilityKind::Network);
-        let hosts = network
-            .map(|one| one.target.as_str())
-            .filter(|host| !host.contains(' '));
         Self {
             path: &skill.path,
+            exact: Verbatim(&skill.path),
+            digest: &skill.digest,
             name: &skill.name,
             verdict: skill.verdict,
             complete: skill.complete,
             severity: worst.map(|finding| finding.severity),
             headline: clip(&headline, HEADLINE_LENGTH).into_owned(),
             rules: serious.map(|finding| finding.rule.as_str()).collect(),
-            hosts: hosts.take(HOSTS_SEARCHED).collect(),
+            addresses,
             publisher: listing.publisher,
             downloads: listing.downloads,
             decision: listing.decision.map(|(decision, _)| decision),
-            rank: listing.rank,
+            reason: listing.decision.map(|(_, reason)| reason),
+            campaign: listing.campaign,
         }
     }
+}
+
+/// Why a skill that passes is in the queue.
+fn takedown_note(skill: &Skill) -> Option<String> {
+    let note = (skill.findings.iter()).find(|finding| is_about_takedown(&finding.rule))?;
+    Some(note.message.clone())
 }
 
 #[derive(Serialize)]
 pub struct Detail<'a> {
     kind: &'a str,
-    digest: &'a str,
     files: usize,
     alignment: &'a str,
     /// Kind, target and place.
     undeclared: Vec<(&'a str, &'a str, String)>,
     version: Option<&'a str>,
-    /// The reason for the operator's decision.
-    reason: Option<&'a str>,
     /// The nested package that decided the verdict.
     inner: Option<&'a str>,
     findings: Vec<WireFinding<'a>>,
@@ -88,10 +95,11 @@ pub struct Detail<'a> {
     gaps: Vec<String>,
     /// Kind, verb, target, class and place.
     capabilities: Vec<(&'a str, &'a str, &'a str, &'a str, String)>,
+    uses: Uses,
 }
 
 impl<'a> Detail<'a> {
-    pub fn of(skill: &'a Skill, listing: &Listing<'a>) -> Self {
+    pub fn of(skill: &'a Skill, listing: &Listing<'a>, uses: Uses) -> Self {
         let counted = skill.folds().into_iter();
         let counted = counted.map(|fold| WireFinding::of(&fold, skill, None));
         let set_aside = Fold::all(&skill.ledger.set_aside).into_iter().map(|fold| {
@@ -122,18 +130,17 @@ impl<'a> Detail<'a> {
         let gaps = skill.gaps.iter();
         Self {
             kind: skill.kind.as_str(),
-            digest: &skill.digest,
             files: skill.files,
             alignment: skill.alignment.as_str(),
             undeclared: undeclared.collect(),
             version: listing.version,
-            reason: listing.decision.map(|(_, reason)| reason),
             inner: skill.verdict_from.as_deref(),
             findings: counted.chain(set_aside).collect(),
             omitted: skill.repeats_omitted,
             model: llm::lines(skill),
             gaps: gaps.map(|gap| words::gap_statement(gap, None)).collect(),
             capabilities: capabilities.collect(),
+            uses,
         }
     }
 }
@@ -219,7 +226,7 @@ impl<'a> Stop<'a> {
 }
 
 /// A file's path from the skill's folder, which the page shows above it.
-fn inside(skill: &Skill, file: &str, member: Option<&str>) -> String {
+pub fn inside(skill: &Skill, file: &str, member: Option<&str>) -> String {
     let whole = file_name(file, member);
     let rest = whole
         .strip_prefix(&skill.path)
