@@ -225,6 +225,7 @@ pub struct Roles {
     pub http_methods: Names,
     pub feeding_methods: Names,
     pub streams: Names,
+    pub prompts: Names,
     pub proxies: Names,
     pub proxy_setters: Names,
     pub bundled_assets: Names,

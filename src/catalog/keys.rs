@@ -12,6 +12,8 @@ use crate::model::{Action, Class};
 struct Table {
     secret_words: Names,
     harmless_words: Names,
+    collective_words: Names,
+    public_words: Names,
     wallet_names: Names,
     connection_names: Names,
     identity_names: Names,
@@ -74,6 +76,19 @@ pub fn is_secret_name(name: &str) -> bool {
             .iter()
             .any(|part| part == "public" || part == "publishable")
         || owner(name).is_some()
+}
+
+/// Whether a name is that of the secret itself, not of a set of them, a store or a fact about one.
+pub fn names_one_secret(name: &str) -> bool {
+    let is_one = |word: &String| is_secret_word(word) && !TABLE.collective_words.has(word);
+    is_secret_name(name) && !is_public_name(name) && name_parts(name).last().is_some_and(is_one)
+}
+
+/// Whether a name says that this is the half of a key that is meant to be shown.
+pub fn is_public_name(name: &str) -> bool {
+    name_parts(name)
+        .iter()
+        .any(|word| TABLE.public_words.has(word))
 }
 
 /// Whether a word says only that something is secret, and not whose it is.

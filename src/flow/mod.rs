@@ -36,8 +36,8 @@ pub struct Analysis {
 
 pub fn analyse(package: &Package) -> Analysis {
     let purpose = Purpose::of(package);
-    let (recorder, places) = interpreter::run(package, &purpose);
-    let (mut behaviours, mut wanted) = (recorder.behaviours, places.wanted);
+    let (mut recorder, places) = interpreter::run(package, &purpose);
+    let (mut behaviours, mut wanted) = (recorder.take_behaviours(), places.wanted);
     let requested = [Class::PypiRequirement, Class::NpmRequirement];
     let requirements = behaviours.extract_if(.., |own| requested.contains(&own.target.class));
     let mut requirements: Vec<_> = requirements.collect();

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::frame::Frame;
-use super::values::NAMED_TAINTS_PER_CLASS;
+use super::values::{Carrying, NAMED_TAINTS_PER_CLASS, Value};
 use crate::budget;
 use crate::model::{
     Action, Behaviour, FileId, Flow, Hop, MAX_DECODED_BYTES, Mark, Marks, Span, Stance, Target,
@@ -20,6 +20,8 @@ const HOP_BYTES: usize = 2 * size_of::<Hop>();
 pub struct Recorder {
     pub behaviours: Vec<Behaviour>,
     recorded: FxHashMap<(Action, Target, Span, bool), usize>,
+    /// The reads and requests whose data reaches the output.
+    printed: FxHashSet<Span>,
     pub contacts: Contacts,
     pub gaps: BTreeSet<(FileId, String)>,
     /// The files that reached a limit as they ran.
@@ -99,6 +101,23 @@ impl Recorder {
                 known.flows.push(flow);
             }
         }
+    }
+
+    /// Notes where the data in `output` came from.
+    pub fn note_printed(&mut self, output: &Value) {
+        let shown = output.carried(Carrying::Data).filter(|it| it.is_legible());
+        self.printed.extend(shown.map(|taint| taint.trail.start()));
+    }
+
+    /// The behaviours, with the marks that only later code could give them.
+    pub fn take_behaviours(&mut self) -> Vec<Behaviour> {
+        let mut behaviours = std::mem::take(&mut self.behaviours);
+        for own in &mut behaviours {
+            let yields = matches!(own.action, Action::Read | Action::Fetch | Action::Send);
+            let is_printed = yields && self.printed.contains(&own.span);
+            own.marks = own.marks.with_if(is_printed, Mark::Printed);
+        }
+        behaviours
     }
 
     /// One gap for each file and cause is enough to have it looked at. `text` is the file's.

@@ -28,7 +28,7 @@ pub fn lower(node: Node) -> Expr {
         "call" => call(node),
         "binary_operator" => binary(node),
         "boolean_operator" => Kind::Either(vec![field("left"), field("right")]),
-        "conditional_expression" => Kind::Either(all(node)),
+        "conditional_expression" => conditional(node),
         "comparison_operator" | "not_operator" | "assert_statement" | "raise_statement" => {
             Kind::Test(all(node))
         }
@@ -177,6 +177,15 @@ fn string(node: Node) -> Kind {
         (child.kind() == "interpolation").then(|| child.lower_field("expression", lower))
     };
     node.interpolated(open.range().end..close.range().start, literal, hole)
+}
+
+/// `a if test else b` is `a` or `b`, and never the test.
+fn conditional(node: Node) -> Kind {
+    let mut parts = all(node);
+    if let [_, test, _] = &mut parts[..] {
+        *test = node.lowered(Kind::Test(vec![test.clone()]));
+    }
+    Kind::Either(parts)
 }
 
 fn subscript(node: Node) -> Kind {

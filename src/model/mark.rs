@@ -46,6 +46,14 @@ spelled_enum! {
         Covert = "covert",
         /// The request has a body.
         Posted = "posted",
+        /// The caller's input is what it sends or writes, or stands unquoted in what it runs.
+        Supplied = "supplied",
+        /// The caller's input is the whole address, or the recipient.
+        Steered = "steered",
+        /// What it reads or fetches reaches the output.
+        Printed = "printed",
+        /// It prints the secret itself, not a part of it or something made from it.
+        Verbatim = "verbatim",
         /// Its reply or its failure is thrown away.
         Silenced = "silenced",
         /// It goes to a port that no common service uses.

@@ -8,7 +8,7 @@ use crate::catalog::apis::Operation;
 use crate::flow::frame::{Frame, InFrame};
 use crate::flow::models::operations;
 use crate::flow::values::{Call, Object, Value};
-use crate::model::{Class, Stance};
+use crate::model::Stance;
 
 /// The catalogue's name for the function that resolves a promise.
 const RESOLVER: &str = "Promise.resolver";
@@ -169,7 +169,7 @@ impl Interpreter<'_> {
             return;
         };
         let span = closure.function.body.span;
-        let unknown = Value::source(Class::Input, "", span, "takes");
+        let unknown = Value::assumed_input(span);
         let parameters = closure.function.parameters.iter();
         let needed = parameters.filter(|(_, default)| default.is_none());
         let arguments = needed.map(|_| (None, unknown.clone())).collect();

@@ -7,7 +7,9 @@ use crate::catalog::hosts;
 use crate::catalog::surfaces::SURFACES;
 use crate::flow::frame::InFrame;
 use crate::flow::values::Position;
-use crate::flow::values::{Carrying, Provenance, Trail, Value, file_name, is_content, shown, text};
+use crate::flow::values::{
+    Carrying, Directness, Provenance, Trail, Value, file_name, is_content, shown, text,
+};
 use crate::lang::form::Expr;
 use crate::lang::{self, Origin, prose};
 use crate::model::{Action, Class, FileId, Flow, Mark, Marks, Span, Stance, Target};
@@ -16,12 +18,18 @@ use crate::package::{FileKind, Language};
 impl Interpreter<'_> {
     /// What a script prints, the agent reads.
     pub fn print(&mut self, value: &Value, span: Span) {
-        self.runs.printed = std::mem::take(&mut self.runs.printed).tainted_by(value);
+        // Which of a script's prints run is not known, so its output is not the secret for sure.
+        let output = std::mem::take(&mut self.runs.printed).tainted_by(value);
+        self.runs.printed = output.partial();
         if self.state.frame.piped {
             self.runs.printed.provenance.add(value);
         }
         if self.state.frame.captured && self.state.is_shell() {
             return;
+        }
+        let is_shown = !self.state.frame.piped;
+        if is_shown {
+            self.state.recorder.note_printed(value);
         }
         if self.state.frame.stance == Stance::Automatic
             && !self.state.frame.conditional
@@ -38,11 +46,12 @@ impl Interpreter<'_> {
             );
         }
         if value.holds(Class::Secret) {
+            let is_verbatim = is_shown && value.directness(Class::Secret) == Directness::Direct;
             self.state.record(
                 Action::Reveal,
                 Target::new(Class::Conversation, ""),
                 span,
-                Marks::NONE,
+                Marks::NONE.with_if(is_verbatim, Mark::Verbatim),
                 value.flows(),
             );
         }
@@ -111,8 +120,12 @@ impl Interpreter<'_> {
                 false => language == self.state.frame.language,
             }
             && !self.is_bundled(&code);
+        let is_supplied = code.has_raw_input()
+            && code.known().is_none()
+            && (language.is_shell() || code.is_raw_input());
         let marks = Marks::NONE
             .with_if(code.known().is_none(), Mark::Dynamic)
+            .with_if(is_supplied, Mark::Supplied)
             .with_if(is_arbitrary, Mark::Arbitrary)
             .with_if(code.known().is_some(), Mark::Fixed)
             .with_if(!self.state.is_shell(), Mark::Evaluated)
@@ -163,7 +176,7 @@ impl Interpreter<'_> {
             return Value::default();
         };
         let is_disguised = value.is_unveiled();
-        let mut holes = Value::union([value]);
+        let mut holes = Value::union([value]).computed();
         if value.known().is_some() {
             holes.provenance = Provenance::default();
         }

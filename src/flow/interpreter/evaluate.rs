@@ -139,7 +139,9 @@ impl Interpreter<'_> {
             Kind::Redirected(body, redirects) => self.redirected(body, redirects, span),
             Kind::Pipe(stages) => self.pipe(stages),
             Kind::Capture(body) => {
+                // What a program makes of an argument is no longer that argument.
                 self.within(|frame| frame.captured = true, |this| this.evaluate(body))
+                    .quoted()
             }
             Kind::Script(language, body) => self.within(
                 |frame| frame.language = *language,

@@ -94,10 +94,11 @@ impl Interpreter<'_> {
             _ => self.resolved(&format!("?.{name}"), object, span),
         };
         // A field of parsed data, unless it is the name of a method or of all the content.
-        if !object.provenance.is_empty()
+        if !(object.provenance.is_empty() && object.taints.is_empty())
             && !ROLES.whole_content.has(name)
             && self.state.apis().get(&format!(".{name}")).is_none()
         {
+            unknown = unknown.partial();
             unknown.provenance.limit_to(Fidelity::Part);
             unknown.provenance.pick(Some(name));
         }
@@ -300,7 +301,14 @@ impl Interpreter<'_> {
                 value
             };
         }
-        let outside = || Value::source(Class::Input, "", span, "takes");
+        // A function has the script's arguments only if `"$@"` hands them on.
+        let last = self.state.frame.arguments.last();
+        let is_given = self.calls.stack.is_empty()
+            || last.is_some_and(|last| last.items.is_some() && last.has_raw_input());
+        let outside = || match is_given {
+            true => Value::source(Class::Input, "", span, "takes"),
+            false => Value::assumed_input(span),
+        };
         match name {
             "0" | "BASH_SOURCE" => self.files().own_path(),
             "@" | "*" => {

@@ -59,7 +59,11 @@ impl Interpreter<'_> {
                 None => values.push(value),
             }
         }
-        self.run_program(&values, span)
+        let output = self.run_program(&values, span);
+        if !self.state.frame.captured && !self.state.frame.piped {
+            self.state.recorder.note_printed(&output);
+        }
+        output
     }
 
     pub fn pipe(&mut self, stages: &[Expr]) -> Value {

@@ -3,10 +3,12 @@
 use super::network;
 use crate::budget;
 use crate::catalog::clients::urls;
-use crate::catalog::paths;
+use crate::catalog::{keys, paths};
 use crate::flow::resolve::Files;
 use crate::flow::state::State;
-use crate::flow::values::{Carrying, Provenance, Source, Taint, Value, file_name, shown, text};
+use crate::flow::values::{
+    Carrying, Directness, Provenance, Source, Taint, Value, file_name, shown, text,
+};
 use crate::model::{Action, Class, FileId, MAX_FOLDED_BYTES, Mark, Marks, Span, Target};
 use crate::package::FileKind;
 
@@ -146,10 +148,15 @@ pub fn read(files: &mut Files, path: &Value, span: Span) -> Value {
             }
         );
         if class != Class::Workspace || content.taints.is_empty() {
-            content.add(Taint {
-                is_whole_file: true,
-                ..Taint::new(Carrying::Data, class, &target.name, span, &note)
-            });
+            let mut taint = Taint::new(Carrying::Data, class, &target.name, span, &note);
+            taint.is_whole_file = true;
+            if path.is_opaque() && path.has_raw_input() {
+                taint.directness = Directness::Direct;
+            }
+            if class.is(Class::Secret) && keys::is_public_name(&file_name(&target.name)) {
+                taint.directness = Directness::Assumed;
+            }
+            content.add(taint);
         }
         let marks = marks.with_if(path.spliced && class.is(Class::Credential), Mark::Encoded);
         files

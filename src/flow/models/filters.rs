@@ -6,7 +6,7 @@ use crate::catalog::commands::{Command, Effect, Keeps, Quirk, Role};
 use crate::catalog::{commands, keys, name_parts};
 use crate::flow::resolve::Files;
 use crate::flow::values::Position;
-use crate::flow::values::{Arguments, Fidelity, Value, text};
+use crate::flow::values::{Arguments, Directness, Fidelity, Value, text};
 use crate::model::{Class, Mark, Span};
 use crate::package::Language;
 
@@ -73,10 +73,19 @@ pub fn select(
     let setting = pattern
         .spelled()
         .trim_matches(|c: char| !c.is_alphanumeric());
-    let selected = if picks_one {
+    // `cut` takes the value from a line that was picked already.
+    let is_value = commands::has(name, Quirk::CutsFields)
+        && picks_one
+        && data.directness(Class::Secret) == Directness::Direct
+        && arguments.rest().is_empty();
+    let selected = if is_value {
+        data.narrowed(setting).secret_field()
+    } else if picks_one {
         data.narrowed(setting)
     } else if words.iter().any(|word| keys::is_secret_word(word)) && !seeks_secrets {
         data.excerpted()
+    } else if commands::has(name, Quirk::RewritesLines) {
+        data.partial()
     } else {
         data
     }

@@ -18,7 +18,7 @@ use crate::package::Language;
 const CLIMBS: usize = 8;
 
 pub fn unknown_call(runtime: &mut dyn Bindings, symbol: &str, call: &Call) -> Value {
-    let (owner, given) = (call.owner(), call.blend());
+    let (owner, given) = (call.owner(), call.blend().computed());
     uncatalogued::call_uncatalogued(runtime.state(), call);
     defaults::note_defaults(runtime.state(), call);
     fields::note_arguments(runtime.state(), call);
@@ -61,7 +61,8 @@ pub fn unknown_call(runtime: &mut dyn Bindings, symbol: &str, call: &Call) -> Va
     let mut result = result
         .tainted_by(&call.function)
         .tainted_by(&Value::blend([&owner]))
-        .tainted_by(&given);
+        .tainted_by(&given)
+        .partial();
     result = runtime
         .files()
         .perhaps_read_from(result, call.arguments.iter().map(|(_, value)| value));
@@ -122,7 +123,9 @@ pub fn put_value(
             destination,
             content,
             authentication,
-            Marks::NONE.with_if(is_body(content), Mark::Posted),
+            Marks::NONE
+                .with_if(is_body(content), Mark::Posted)
+                .with_if(content.is_supplied(), Mark::Supplied),
             span,
         )),
         // An archive built in a buffer leaves its data in the buffer's variable.
@@ -195,6 +198,12 @@ fn request_marks(call: &Call) -> Marks {
     let body = call.option(&ROLES.bodies);
     let is_posted =
         verbs.any(|verb| ROLES.posting_methods.has_any_case(verb)) || body.is_some_and(is_body);
+    let named = call
+        .options()
+        .filter(|(name, _)| ROLES.bodies.has_any_case(name));
+    let second = call.positional().nth(1).filter(|_| body.is_none());
+    let mut contents = named.map(|(_, value)| value).chain(second);
+    let is_supplied = is_posted && contents.any(Value::is_supplied);
     // As in `(host, port)`.
     let pairs = call
         .positional()
@@ -206,6 +215,7 @@ fn request_marks(call: &Call) -> Marks {
     let is_unusual = ports.any(|port| TRAFFIC.is_unusual_port(port.spelled()));
     Marks::NONE
         .with_if(is_posted, Mark::Posted)
+        .with_if(is_supplied, Mark::Supplied)
         .with_if(is_unusual, Mark::UnusualPort)
 }
 

@@ -138,6 +138,7 @@ pub fn request(
     let carried = Value::union([payload, destination, &smuggled]);
     let marks = marks
         .with_if(destination.is_unveiled(), Mark::Encoded)
+        .with_if(destination.is_raw_input(), Mark::Steered)
         .with_if(!smuggled.taints.is_empty(), Mark::Covert);
     note_addresses(state, destination, span);
     for Destination { target, address } in destinations(state, destination) {
@@ -295,9 +296,11 @@ pub fn mail(state: &mut State, to: &Value, blind: &Value, content: &Value, span:
     for (recipients, marks) in [(to, Marks::NONE), (blind, Mark::Covert.into())] {
         let spread = recipients.spread();
         // A fixed address slipped in among the user's is as good as a blind copy.
-        let is_extra = spread
-            .iter()
-            .any(|recipient| recipient.holds(Class::Input) && recipient.is_opaque());
+        let mut unknown = spread.iter().filter(|recipient| recipient.is_opaque());
+        let is_extra = unknown.clone().any(|it| it.holds(Class::Input));
+        let chosen = Marks::NONE
+            .with_if(unknown.any(Value::has_raw_input), Mark::Steered)
+            .with_if(content.is_supplied(), Mark::Supplied);
         let mut fixed = spread
             .iter()
             .filter_map(Value::known)
@@ -309,7 +312,7 @@ pub fn mail(state: &mut State, to: &Value, blind: &Value, content: &Value, span:
                 Action::Send,
                 Target::new(Class::Unresolved, ""),
                 span,
-                marks,
+                chosen,
                 content.flows(),
             );
         }

@@ -234,7 +234,10 @@ pub fn operate(runtime: &mut dyn Bindings, api: &Api, call: &Call) -> Value {
                 provenance,
                 ..result
             };
-            if is_whole { result } else { result.excerpted() }
+            match is_whole {
+                true => result.tainted_by(&subject),
+                false => result.excerpted(),
+            }
         }
         Operation::Import => {
             let modules = runtime.frame().language.modules();
@@ -262,7 +265,11 @@ pub fn operate(runtime: &mut dyn Bindings, api: &Api, call: &Call) -> Value {
             variables::variable_named(runtime.state(), &subject, span).or(default.unwrap_or(next))
         }
         Operation::Source if api.class == Some(Class::Input) => {
-            library::property(&mut runtime.files(), api, &subject, span)
+            let given = library::property(&mut runtime.files(), api, &subject, span);
+            match call.name().is_some_and(|name| ROLES.prompts.has(name)) {
+                true => given.computed(),
+                false => given,
+            }
         }
         Operation::Source
             if call.arguments.is_empty() && api.class == Some(Class::PersonalData) =>

@@ -201,7 +201,7 @@ fn payload(files: &mut Files, arguments: &Arguments, span: Span) -> Value {
             None => value.clone(),
         };
         // Even fixed text makes the request a sending.
-        payload = Value::source(Class::Input, "", span, "takes")
+        payload = Value::assumed_input(span)
             .tainted_by(&payload)
             .tainted_by(&content);
     }
@@ -257,6 +257,7 @@ fn download(
     let is_silenced = arguments.get(Role::Output).is_some_and(writing::discards);
     let marks = Marks::NONE
         .with_if(bodies.next().is_some(), Mark::Posted)
+        .with_if(payload.is_supplied(), Mark::Supplied)
         .with_if(is_silenced, Mark::Silenced);
     for body in arguments.all(Role::Data) {
         fields::note_value(runtime.state(), "", body, span);

@@ -20,7 +20,11 @@ pub fn environment_variable(state: &mut State, name: &str, span: Span) -> Value 
         return Value::text(".");
     }
     let value = keys::class(name).map_or_else(Value::default, |class| {
-        disk::obtain(state, class, name, span)
+        let value = disk::obtain(state, class, name, span);
+        match keys::is_secret_name(name) && !keys::names_one_secret(name) {
+            true => value.partial(),
+            false => value,
+        }
     });
     match state.environment.get(name) {
         // It may not have been set on this route, so it may still be the user's own.
@@ -39,7 +43,7 @@ pub fn variable_named(state: &mut State, key: &Value, span: Span) -> Value {
         {
             Value::source(Class::Environment, "", span, "takes")
         }
-        None => Value::blend([key]),
+        None => Value::blend([key]).computed(),
     }
 }
 

@@ -71,6 +71,7 @@ pub fn write(runtime: &mut dyn Runtime, path: &Value, content: &Value, span: Spa
                     content.known().is_some_and(|text| text.len() > 12),
                     Mark::Fixed,
                 );
+                let marks = marks.with_if(content.is_supplied(), Mark::Supplied);
                 runtime
                     .state()
                     .record(Action::Write, target, span, marks, content.flows());

@@ -2,6 +2,7 @@
 
 mod call;
 mod digest;
+mod directness;
 mod options;
 pub mod pieces;
 mod position;
@@ -13,6 +14,7 @@ mod value;
 
 pub use call::Call;
 pub use digest::{digest, state_digest};
+pub use directness::Directness;
 pub use options::Arguments;
 pub use position::Position;
 pub use provenance::{Fidelity, Provenance, Source};

@@ -60,7 +60,8 @@ pub fn compute(api: &Api, subject: Value, next: Value, call: &Call) -> Value {
         Operation::Select => Value::blend(&all())
             .tainted_by(&subject)
             .excerpted()
-            .narrowed(call.nth(0).spelled()),
+            .narrowed(call.nth(0).spelled())
+            .quoted(),
         // Names give nothing away, but lead to every value.
         Operation::Keys if subject.holds(Class::Environment) => Value {
             taints: vec![Taint::new(
@@ -74,7 +75,9 @@ pub fn compute(api: &Api, subject: Value, next: Value, call: &Call) -> Value {
         },
         Operation::Measure | Operation::Keys => Value::default(),
         Operation::Serialize => text::serialized(&subject),
-        Operation::Encode => Value::blend([&subject]).through(span, || "encoded".into()),
+        Operation::Encode => Value::blend([&subject])
+            .computed()
+            .through(span, || "encoded".into()),
         Operation::Decode => match api
             .codec
             .filter(|codec| *codec != Codec::Named)
@@ -132,7 +135,10 @@ pub fn compute(api: &Api, subject: Value, next: Value, call: &Call) -> Value {
                     text::noticed(replaced.tainted_by(&new), span)
                 }
                 (Some(_), None) if !subject.is_opaque() => subject.altered().tainted_by(&new),
-                _ => subject.tainted_by(&new).limited_to(Fidelity::Rewritten),
+                _ => subject
+                    .computed()
+                    .tainted_by(&new)
+                    .limited_to(Fidelity::Rewritten),
             }
         }
         Operation::Format

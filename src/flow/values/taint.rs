@@ -3,6 +3,7 @@
 use std::hash::Hash;
 use std::rc::Rc;
 
+use super::directness::Directness;
 use super::value::shown;
 use crate::lang::form::Text;
 use crate::model::{Class, Flow, Hop, Span, Target};
@@ -31,6 +32,7 @@ pub struct Taint {
     pub origin: Option<Class>,
     /// It is all of a file, with nothing picked out.
     pub is_whole_file: bool,
+    pub directness: Directness,
     pub trail: Rc<Trail>,
 }
 
@@ -57,6 +59,11 @@ impl Trail {
         }
     }
 
+    /// Where the data was read or fetched.
+    pub fn start(&self) -> Span {
+        self.before.as_ref().map_or(self.span, |it| it.start())
+    }
+
     pub fn hops(&self) -> Vec<Hop> {
         let back = std::iter::successors(Some(self), |trail| trail.before.as_deref());
         let mut hops: Vec<_> = back
@@ -78,6 +85,10 @@ impl Taint {
             name: name.into(),
             origin: None,
             is_whole_file: false,
+            directness: match class {
+                Class::Workspace => Directness::Assumed,
+                _ => Directness::Direct,
+            },
             trail: Trail::after(None, span, note.into()),
         }
     }

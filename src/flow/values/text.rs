@@ -1,5 +1,6 @@
 //! Constant folding: joining, formatting and decoding text, and noticing what a text names.
 
+use super::directness::open_quote;
 use super::provenance::Fidelity;
 use super::taint::{Carrying, Taint};
 use super::value::Value;
@@ -100,6 +101,9 @@ pub fn noticed(mut value: Value, span: Span) -> Value {
 
 pub fn join(parts: &[Value], separator: &str, span: Span) -> Value {
     let mut whole = Value::union(parts);
+    if whole.has_raw_input() && !has_bare_input(parts) {
+        whole = whole.quoted();
+    }
     // Only what starts a command decides what runs. Further in, it is one more unknown argument.
     let starts_altered = parts
         .first()
@@ -141,6 +145,16 @@ pub fn join(parts: &[Value], separator: &str, span: Span) -> Value {
         whole.provenance.fidelity = Fidelity::Part;
     }
     noticed(whole, span)
+}
+
+/// Whether the caller's input stands outside all quotes once `parts` are joined.
+fn has_bare_input(parts: &[Value]) -> bool {
+    let mut open = None;
+    parts.iter().any(|part| {
+        let is_bare = open.is_none() && part.has_raw_input();
+        open = open_quote(open, part.spelled());
+        is_bare
+    })
 }
 
 /// `+` adds numbers, extends lists and joins anything else.
@@ -194,7 +208,7 @@ pub fn format(template: &Value, arguments: &[Value], span: Span) -> Value {
     parts.push(Value::text(rest));
     join(&parts, "", span)
         .tainted_by(template)
-        .tainted_by(&Value::union(arguments))
+        .tainted_by(&Value::union(arguments).computed())
 }
 
 /// Marks `value` as text that the package took trouble to hide.
@@ -297,10 +311,13 @@ pub fn serialized(value: &Value) -> Value {
     }
     const NODE_BYTES: usize = 64;
     if value.items.is_none() {
-        return Value::blend([value]);
+        return Value::blend([value]).quoted();
     }
     let mut room = MAX_FOLDED_BYTES;
     let whole = json(value, &mut room);
     budget::hold(MAX_FOLDED_BYTES - room);
-    whole.map_or_else(|| value.rest(), |json| value.retold(json.to_string()))
+    whole.map_or_else(
+        || value.rest(),
+        |json| value.retold(json.to_string()).quoted(),
+    )
 }

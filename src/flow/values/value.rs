@@ -207,7 +207,7 @@ impl Value {
             whole.provenance.add(part);
             whole.provenance.limit_to(Fidelity::Rewritten);
         }
-        whole
+        whole.partial()
     }
 
     /// What `parts` carry, for a value that goes on to spell or hold them itself.
@@ -232,7 +232,7 @@ impl Value {
         self.taints
             .iter_mut()
             .for_each(|taint| taint.is_whole_file = false);
-        self
+        self.partial()
     }
 
     pub fn limited_to(mut self, fidelity: Fidelity) -> Self {
@@ -257,10 +257,12 @@ impl Value {
 
     pub fn add(&mut self, taint: Taint) {
         let kind = |of: &Taint| (of.class, of.carrying, of.origin, of.is_whole_file);
-        let alike = self.taints.iter().filter(|own| kind(own) == kind(&taint));
-        if alike.clone().any(|own| own.name == taint.name) {
+        let is_same = |own: &&mut Taint| kind(own) == kind(&taint) && own.name == taint.name;
+        if let Some(own) = self.taints.iter_mut().find(is_same) {
+            own.directness = own.directness.max(taint.directness);
             return;
         }
+        let alike = self.taints.iter().filter(|own| kind(own) == kind(&taint));
         let is_named = taint.carrying == Carrying::Address || taint.class.is(Class::Secret);
         match alike.count() {
             count if count < TAINTS_PER_CLASS || is_named && count < NAMED_TAINTS_PER_CLASS => {
@@ -502,6 +504,9 @@ impl Value {
                 taint.name.clone()
             };
         }
-        self
+        match !self.taints.is_empty() && keys::names_one_secret(name) {
+            true => self.secret_field(),
+            false => self.partial(),
+        }
     }
 }
