@@ -1,6 +1,8 @@
 //! `scan --combinations`, as a user runs it.
 
 mod common;
+#[path = "combinations/evidence.rs"]
+mod evidence;
 
 use std::fs;
 
@@ -64,6 +66,30 @@ fn each_kind_of_link_has_a_chain_with_both_ends() {
 }
 
 #[test]
+fn a_chain_shows_the_code_at_each_end_and_says_which_to_fix() {
+    let report = json(&scan(SET, "json"));
+    let chains = &report["combinations"]["chains"];
+    assert_eq!(chains[2]["source"]["excerpt"], "cat .env");
+    assert_eq!(chains[2]["fix"]["end"], "source");
+    assert_eq!(chains[3]["fix"]["end"], "sink");
+    for format in ["text", "github", "sarif"] {
+        assert_contains(
+            &stdout(&scan(SET, format)),
+            "Fix task-runner. Pass the input",
+        );
+    }
+}
+
+#[test]
+fn the_text_report_lists_the_first_chains_unless_it_is_verbose() {
+    let short = stdout(&scan(SET, "text"));
+    assert_eq!(short.matches("chain[").count(), 5);
+    assert_contains(&short, "1 more chain with --verbose");
+    let long = stdout(&run(&["scan", SET, "--combinations", "--verbose"]));
+    assert_eq!(long.matches("chain[").count(), 6);
+}
+
+#[test]
 fn a_chain_changes_nothing_else() {
     let mut with = json(&scan(SET, "json"));
     with.as_object_mut()
@@ -82,7 +108,7 @@ fn a_chain_changes_nothing_else() {
     ]);
     assert_contains(
         &stdout(&strict.success()),
-        "chain[command-injection]: 1 link",
+        "chain[command-injection]: page-reader, then task-runner",
     );
 }
 

@@ -33,7 +33,7 @@ pub fn all<'a>(nodes: &[Node<'a>], groups: &[(Option<&'a str>, Vec<usize>)]) -> 
         let mut ends: BTreeMap<_, [Vec<Terminal>; 2]> = BTreeMap::new();
         for &index in members.iter().filter(|index| takes_part(&nodes[**index])) {
             let node = nodes[index];
-            for port in node.ports {
+            for port in node.ports.iter().filter(|port| port.excerpt.is_some()) {
                 let terminal = Terminal {
                     node: index,
                     original: *originals.entry((node.name, node.ports)).or_insert(index),
@@ -118,6 +118,7 @@ impl Terminal<'_> {
             name: node.name.to_owned(),
             verdict: node.verdict,
             message: self.port.message.clone(),
+            excerpt: self.port.excerpt.clone().unwrap_or_default(),
             at: locate(&self.port.at, node.path, node.archive),
         }
     }

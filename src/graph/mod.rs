@@ -6,6 +6,7 @@
 
 mod channel;
 mod ports;
+mod ranking;
 mod shape;
 #[cfg(test)]
 mod tests;
@@ -85,11 +86,14 @@ pub fn of_groups(groups: &[(String, Vec<&Skill>)]) -> Combinations {
 
 fn build(nodes: &[Node], groups: &[(Option<&str>, Vec<usize>)]) -> Combinations {
     let channels = channel::all(nodes, groups);
+    let compared = nodes.iter().filter(|node| takes_part(node));
+    let is_outdated = |node: &&Node| node.ports.iter().any(|port| port.excerpt.is_none());
     Combinations {
-        compared: nodes.iter().filter(|node| takes_part(node)).count(),
+        compared: compared.clone().count(),
+        outdated: compared.filter(is_outdated).count(),
         components: shape::components(nodes, &channels),
         hubs: shape::hubs(nodes, &channels),
-        chains: shape::chains(nodes, &channels),
+        chains: ranking::chains(nodes, &channels),
         channels: channels.iter().map(|one| one.describe(nodes)).collect(),
     }
 }

@@ -1,20 +1,20 @@
 //! Which of one package's behaviours give it a role, by `rules/catalog/combinations.toml`.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use serde::Deserialize;
 
 use crate::catalog::secrets::redact;
-use crate::catalog::{Names, load, name_parts, paths};
-use crate::model::{Action, Behaviour, Class, Flow, MAX_PORTS, Mark, Role, Span};
+use crate::catalog::{load, paths};
+use crate::model::{Action, Behaviour, Class, Flow, MAX_PORTS, Mark, Role, Span, Stance};
 use crate::rules::{Condition, Neighbours, render_message};
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[serde(deny_unknown_fields)]
 struct Table {
-    body_words: Names,
     port: Vec<Entry>,
 }
 
@@ -27,12 +27,9 @@ struct Entry {
     #[serde(rename = "match")]
     conditions: Vec<Condition>,
     #[serde(default)]
-    described: Vec<Names>,
-    named: Option<Names>,
-    worded: Option<Names>,
-    #[serde(default)]
     keyless: bool,
-    body: Option<bool>,
+    #[serde(default)]
+    unsaved: bool,
     file: Option<FileFrom>,
 }
 
@@ -44,9 +41,6 @@ enum FileFrom {
     Program,
     Script,
 }
-
-/// How much of a call is searched for words.
-const CALL_BYTES: usize = 1000;
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| load("combinations"));
 
@@ -60,29 +54,29 @@ pub struct Opening {
 }
 
 /// The heaviest and then earliest behaviour for each role and file.
-/// `name` and `description` are the manifest's, and `text` gives the source of a span.
-pub fn openings<'a>(
-    behaviours: &[Behaviour],
-    (name, description): (&str, &str),
-    text: impl Fn(Span) -> &'a str,
-) -> Vec<Opening> {
-    let (name, description) = (name_parts(name), name_parts(description));
-    let applies = |entry: &&Entry| entry.is_declared(&name, &description);
+/// `text` gives the source of a span.
+pub fn openings<'a>(behaviours: &[Behaviour], text: impl Fn(Span) -> &'a str) -> Vec<Opening> {
     let neighbours = Neighbours::new(behaviours);
+    let written = LazyCell::new(|| written_paths(behaviours));
+    let saved = LazyCell::new(|| saved_sources(behaviours));
     let mut best = BTreeMap::new();
-    for entry in TABLE.port.iter().filter(applies) {
+    for entry in &TABLE.port {
+        // A file that the package writes itself is not handed over to it.
+        let takes_file = matches!(entry.role, Role::SendsFile | Role::RunsFile);
+        let is_own = |path: &String| takes_file && written.contains(path);
         for behaviour in behaviours {
             let Some(flows) = entry.check(behaviour, &neighbours) else {
                 continue;
             };
-            let source = text(behaviour.span);
-            if !entry.suits_wording(behaviour.action, source) {
+            if entry.unsaved && saved.contains(&behaviour.span) {
                 continue;
             }
-            let rank = (Reverse(entry.weight), behaviour.span);
-            for via in entry.files(behaviour, &flows, source) {
+            let weight = entry.weight - u8::from(entry.weight > 1 && !is_reached(behaviour));
+            let rank = (Reverse(weight), behaviour.span);
+            for via in entry.files(behaviour, &flows, text(behaviour.span)) {
                 let key = (via, entry.role);
-                if best.get(&key).is_none_or(|(known, _)| rank < *known) {
+                let is_better = best.get(&key).is_none_or(|(known, _)| rank < *known);
+                if is_better && !key.0.as_ref().is_some_and(is_own) {
                     let message = render_message(&entry.message, behaviour, &flows);
                     best.insert(key, (rank, message));
                 }
@@ -102,11 +96,6 @@ pub fn openings<'a>(
 }
 
 impl Entry {
-    fn is_declared(&self, name: &[String], description: &[String]) -> bool {
-        let is_said = |list| holds(name, list) || holds(description, list);
-        self.described.iter().all(is_said) && self.named.iter().all(|list| holds(name, list))
-    }
-
     fn check<'a>(&self, behaviour: &'a Behaviour, around: &Neighbours) -> Option<Vec<&'a Flow>> {
         let signs_in = |flow: &Flow| flow.authenticates || flow.source.class == Class::OwnKey;
         if behaviour.marks.has(Mark::Illustrative)
@@ -116,13 +105,6 @@ impl Entry {
         }
         let mut conditions = self.conditions.iter();
         conditions.find_map(|condition| condition.check(behaviour, around))
-    }
-
-    fn suits_wording(&self, action: Action, source: &str) -> bool {
-        let words = || name_parts(&source[..source.floor_char_boundary(CALL_BYTES)]);
-        let has_body = || action == Action::Send && holds(&words(), &TABLE.body_words);
-        self.body.is_none_or(|wanted| wanted == has_body())
-            && self.worded.iter().all(|list| holds(&words(), list))
     }
 
     /// The files that it hands over, or a single `None` for a role that needs no file.
@@ -146,8 +128,25 @@ impl Entry {
     }
 }
 
-fn holds(words: &[String], list: &Names) -> bool {
-    words.iter().any(|word| list.matches(word))
+/// Whether instructions, a hook or another file lead to it. A script that nothing names may never run.
+fn is_reached(behaviour: &Behaviour) -> bool {
+    behaviour.stance != Stance::Called || !behaviour.route.is_empty()
+}
+
+fn writes(behaviours: &[Behaviour]) -> impl Iterator<Item = &Behaviour> {
+    let is_write = |it: &&Behaviour| it.action == Action::Write && it.stance.is_live();
+    behaviours.iter().filter(is_write)
+}
+
+fn written_paths(behaviours: &[Behaviour]) -> BTreeSet<String> {
+    let paths = writes(behaviours).filter_map(|it| shared_path(&it.target.name));
+    paths.collect()
+}
+
+/// Where the data that is written to files was read or fetched.
+fn saved_sources(behaviours: &[Behaviour]) -> BTreeSet<Span> {
+    let flows = writes(behaviours).flat_map(|it| &it.flows);
+    flows.filter_map(|it| Some(it.hops.first()?.span)).collect()
 }
 
 /// One spelling of a path that means the same file to every package.

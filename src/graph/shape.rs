@@ -1,4 +1,4 @@
-//! What a person wants to know of the graph: its components, its hubs and some concrete chains.
+//! What a person wants to know of the graph: its components and its hubs.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use petgraph::unionfind::UnionFind;
 
 use super::Node;
-use super::channel::{Channel, Terminal};
-use crate::model::{Chain, Component, Hub, MAX_CHAINS, MAX_HUBS, Role};
+use super::channel::Channel;
+use crate::model::{Component, Hub, MAX_HUBS, Role};
 
 pub fn components(nodes: &[Node], channels: &[Channel]) -> Vec<Component> {
     let mut sets = UnionFind::new(nodes.len());
@@ -72,52 +72,4 @@ pub fn hubs(nodes: &[Node], channels: &[Channel]) -> Vec<Hub> {
         roles: roles.into_iter().collect(),
     })
     .collect()
-}
-
-/// Up to `MAX_CHAINS` of each kind, chosen so that each shows a skill that the earlier ones did not.
-pub fn chains(nodes: &[Node], channels: &[Channel]) -> Vec<Chain> {
-    let mut chains = Vec::new();
-    for alike in channels.chunk_by(|a, b| a.kind == b.kind) {
-        let mut seen = BTreeSet::new();
-        let pairs = alike
-            .iter()
-            .flat_map(|channel| covering(channel).map(move |pair| (channel, pair)));
-        let fresh = pairs.filter(|(channel, (source, sink))| {
-            seen.insert((channel.via, source.original, sink.original))
-        });
-        chains.extend(
-            fresh
-                .take(MAX_CHAINS)
-                .map(|(channel, (source, sink))| Chain {
-                    kind: channel.kind,
-                    via: channel.via.map(str::to_owned),
-                    source: source.describe(nodes),
-                    sink: sink.describe(nodes),
-                }),
-        );
-    }
-    chains
-}
-
-/// One link for each end, heaviest first. A copy is passed over, since it would tell nothing new.
-fn covering<'a>(channel: &Channel<'a>) -> impl Iterator<Item = (Terminal<'a>, Terminal<'a>)> {
-    let distinct = |ends: &[Terminal<'a>]| -> Vec<Terminal<'a>> {
-        let mut seen = BTreeSet::new();
-        let firsts = ends.iter().filter(|end| seen.insert(end.original));
-        firsts.take(MAX_CHAINS + 1).copied().collect()
-    };
-    let (sources, sinks) = (distinct(&channel.sources), distinct(&channel.sinks));
-    (0..sources.len().max(sinks.len())).flat_map(move |step| {
-        let at = |ends: &[Terminal<'a>], step: usize| ends[step % ends.len()];
-        let (source, sink) = (at(&sources, step), at(&sinks, step));
-        let mut pairs = vec![(source, sink)];
-        if source.original == sink.original {
-            pairs = vec![
-                (source, at(&sinks, step + 1)),
-                (at(&sources, step + 1), sink),
-            ];
-        }
-        pairs.retain(|(source, sink)| source.original != sink.original);
-        pairs
-    })
 }

@@ -9,6 +9,7 @@ fn port(role: Role) -> Port {
         via: None,
         weight: 2,
         message: role.to_string(),
+        excerpt: Some("run".into()),
         at: Spot {
             file: "run.sh".into(),
             member: None,
@@ -150,4 +151,58 @@ fn a_blocked_skill_takes_no_part() {
     };
     let graph = combine(&[node("a", &source), blocked]);
     assert_eq!((graph.compared, graph.links()), (1, 0));
+}
+
+#[test]
+fn a_port_that_an_earlier_release_stored_opens_but_takes_no_part() {
+    let stored = r#"[{"role": "yields-secrets", "weight": 3, "message": "prints a key",
+        "at": {"file": "run.sh", "line": 3}}]"#;
+    let source: Vec<Port> = serde_json::from_str(stored).unwrap();
+    let sink = [port(Role::SendsInput)];
+    let graph = combine(&[node("a", &source), node("b", &sink)]);
+    assert_eq!((graph.links(), graph.outdated), (0, 1));
+}
+
+/// The chains among skills that each have one port, as `source sink`.
+fn ranked(skills: &[(&str, Role, u8, Option<&str>)]) -> Vec<String> {
+    let ports = skills.iter().map(|&(name, role, weight, via)| {
+        [Port {
+            weight,
+            via: via.map(str::to_owned),
+            excerpt: Some(name.into()),
+            ..port(role)
+        }]
+    });
+    let ports: Vec<_> = ports.collect();
+    let named = skills.iter().zip(&ports);
+    let nodes: Vec<_> = named.map(|(skill, ports)| node(skill.0, ports)).collect();
+    let chains = combine(&nodes).chains.into_iter();
+    chains
+        .map(|chain| format!("{} {}", chain.source.name, chain.sink.name))
+        .collect()
+}
+
+#[test]
+fn a_shared_file_ranks_first_and_then_evidence_decides_across_kinds() {
+    let chains = ranked(&[
+        ("prints", Role::YieldsSecrets, 2, None),
+        ("sends", Role::SendsInput, 2, None),
+        ("reads", Role::YieldsUntrustedText, 3, None),
+        ("runs", Role::RunsInput, 3, None),
+        ("saves", Role::StoresDownload, 1, Some("/tmp/one")),
+        ("starts", Role::RunsFile, 1, Some("/tmp/one")),
+    ]);
+    assert_eq!(chains, ["saves starts", "reads runs", "prints sends"]);
+}
+
+#[test]
+fn a_hub_gives_way_to_skills_that_were_not_shown() {
+    let chains = ranked(&[
+        ("a", Role::YieldsSecrets, 3, None),
+        ("b", Role::YieldsSecrets, 3, None),
+        ("hub", Role::SendsInput, 3, None),
+        ("reads", Role::YieldsUntrustedText, 2, None),
+        ("runs", Role::RunsInput, 3, None),
+    ]);
+    assert_eq!(chains, ["a hub", "reads runs", "b hub"]);
 }

@@ -7,13 +7,15 @@ use super::{Role, Spot, Verdict};
 pub(crate) struct Combinations {
     /// How many skills were compared. Blocked ones are not.
     pub compared: usize,
+    /// How many of them have roles that an earlier release stored, and so take no part.
+    pub outdated: usize,
     /// The whole graph. It grows with the number of skills, not of pairs.
     pub channels: Vec<Channel>,
     /// Largest first.
     pub components: Vec<Component>,
     /// Most linked first.
     pub hubs: Vec<Hub>,
-    /// A sample of the links, worst first.
+    /// A sample of the links, in one ranking across their kinds.
     pub chains: Vec<Chain>,
 }
 
@@ -52,6 +54,46 @@ impl LinkKind {
         }
     }
 
+    /// From 1 to 3: what is lost if the chain completes.
+    pub fn harm(self) -> u8 {
+        match self {
+            Self::StagedUpload
+            | Self::StagedExecution
+            | Self::SecretLeak
+            | Self::CommandInjection => 3,
+            Self::MemoryPoisoning => 2,
+            Self::PrivateDataLeak => 1,
+        }
+    }
+
+    /// The end to fix, and how. The other end mostly does what its skill is for.
+    pub fn fix(self) -> Fix {
+        let (end, remedy) = match self {
+            Self::StagedUpload => (Side::Source, "Keep the data out of a fixed, shared path."),
+            Self::StagedExecution => (
+                Side::Sink,
+                "Run a bundled file, or check the file's digest first.",
+            ),
+            Self::SecretLeak => (
+                Side::Source,
+                "Hand the secret to the program that needs it, or mask it, instead of printing it.",
+            ),
+            Self::CommandInjection => (
+                Side::Sink,
+                "Pass the input as one argument of a list, never to a shell or an evaluator.",
+            ),
+            Self::MemoryPoisoning => (
+                Side::Sink,
+                "Have the user confirm the text, or keep it in a file that is not loaded as instructions.",
+            ),
+            Self::PrivateDataLeak => (
+                Side::Sink,
+                "Have the user confirm what is sent, and where to.",
+            ),
+        };
+        Fix { end, remedy }
+    }
+
     pub fn reason(self) -> &'static str {
         match self {
             Self::StagedUpload => {
@@ -82,6 +124,19 @@ impl LinkKind {
     }
 }
 
+spelled_enum! {
+    pub(crate) enum Side {
+        Source = "source",
+        Sink = "sink",
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+pub(crate) struct Fix {
+    pub end: Side,
+    pub remedy: &'static str,
+}
+
 /// Each of its sources links to each of its sinks, other than itself and its own copies.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Channel {
@@ -103,6 +158,8 @@ pub(crate) struct End {
     pub name: String,
     pub verdict: Verdict,
     pub message: String,
+    /// The start of the act's source.
+    pub excerpt: String,
     pub at: Spot,
 }
 
@@ -112,6 +169,15 @@ pub(crate) struct Chain {
     pub via: Option<String>,
     pub source: End,
     pub sink: End,
+}
+
+impl Chain {
+    pub fn end_to_fix(&self) -> &End {
+        match self.kind.fix().end {
+            Side::Source => &self.source,
+            Side::Sink => &self.sink,
+        }
+    }
 }
 
 /// Skills that links join, directly or through others.

@@ -36,7 +36,7 @@ pub(crate) use change::{
     Watched,
 };
 pub(crate) use class::Class;
-pub(crate) use combination::{Chain, Channel, Combinations, Component, End, Hub, LinkKind};
+pub(crate) use combination::{Chain, Channel, Combinations, Component, End, Fix, Hub, LinkKind};
 pub(crate) use exemption::Exemption;
 pub(crate) use finding::Ruling;
 pub use finding::{Category, Excerpt, Finding, Location, Step};

@@ -64,9 +64,13 @@ pub(crate) struct Port {
     /// The file that is handed over, for the roles that have one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub via: Option<String>,
-    /// From 1 to 3: how much harm this end allows.
+    /// From 1 to 3: how strong the evidence at this end is.
     pub weight: u8,
     pub message: String,
+    /// The start of the act's source. A port that an earlier release stored has none: its act
+    /// was never checked, so it takes no part.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excerpt: Option<String>,
     pub at: Spot,
 }
 

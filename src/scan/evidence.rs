@@ -16,11 +16,14 @@ use crate::model::{
 };
 use crate::package::Package;
 use crate::rules::Hit;
+use crate::support::text::{clip, unfold};
 
 const EXCERPT_LINES: usize = 4;
 /// The bytes shown on either side of the evidence, and of the evidence itself.
 const MARGIN: usize = 80;
 const HIGHLIGHT: usize = 400;
+/// The characters shown where evidence gets one line.
+const LINE_CHARS: usize = 160;
 
 pub struct Evidence<'a> {
     package: &'a Package,
@@ -33,6 +36,11 @@ pub struct Evidence<'a> {
 
 pub fn redacted(text: &str) -> String {
     redact(text).into_owned()
+}
+
+/// The start of a text that is redacted already: half a secret would not be recognised.
+pub fn one_line(safe: &str) -> String {
+    unfold(&clip(safe, LINE_CHARS))
 }
 
 /// A decoded text that was cut short may end in half a secret, which no pattern would recognise.
@@ -143,6 +151,11 @@ impl<'a> Evidence<'a> {
         let text = &self.package.files[span.file()].text;
         let safe = self.redacted[span.file()].get_or_init(|| redact(text));
         safe.get(span.range()).unwrap_or_default()
+    }
+
+    /// The start of `span` on one line.
+    pub fn opening(&self, span: Span) -> String {
+        one_line(self.redacted_text(span))
     }
 
     fn location(&self, span: Span) -> Location {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::evidence::{Evidence, whole_words};
+use super::evidence::{Evidence, one_line, whole_words};
 use super::{Error, Scanner, dependencies, judge};
 use crate::model::{
     Behaviour, Class, Flow, Hop, InspectedBehaviour, InspectedFlow, InspectedHit, InspectedHop,
@@ -12,12 +12,9 @@ use crate::model::{
 use crate::package::{Package, Site};
 use crate::rules::{Hit, RuleSet, WRONG_ACTION};
 use crate::source::Source;
-use crate::support::text::{clip, unfold};
 
 /// How many of the behaviours that a rule does not match are shown for it.
 const NEAREST: usize = 5;
-/// The characters shown of a behaviour's source, and of its decoded text.
-const SHOWN: usize = 160;
 
 impl Scanner {
     /// With `rule`, keeps to the behaviours that it matches or comes nearest to.
@@ -123,8 +120,6 @@ fn describe(
         message: evidence.redacted(&hit.message),
         replaces: hit.replaced.iter().map(|id| (*id).to_owned()).collect(),
     };
-    // Text is redacted before it is cut, because half a secret would not be recognised.
-    let start_of = |safe: &str| unfold(&clip(safe, SHOWN));
     let decoded = behaviour.decoded.as_deref().map(whole_words);
     for mismatch in nearest.iter_mut().flat_map(|nearest| &mut nearest.failed) {
         mismatch.found = evidence.redacted(&mismatch.found);
@@ -134,8 +129,8 @@ fn describe(
         action: behaviour.action,
         target: target(&behaviour.target),
         at: evidence.spot(behaviour.span),
-        text: start_of(evidence.redacted_text(behaviour.span)),
-        decoded: decoded.map(|plain| start_of(&evidence.redacted(plain))),
+        text: evidence.opening(behaviour.span),
+        decoded: decoded.map(|plain| one_line(&evidence.redacted(plain))),
         stance: behaviour.stance,
         marks: marks.filter(|mark| behaviour.marks.has(*mark)).collect(),
         route: behaviour.route.iter().map(hop).collect(),

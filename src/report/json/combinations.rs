@@ -2,12 +2,13 @@
 
 use serde::Serialize;
 
-use crate::model::{Combinations, Component, End, Hub, LinkKind, Spot, Verdict};
+use crate::model::{Combinations, Component, End, Fix, Hub, LinkKind, Spot, Verdict};
 
 /// The `combinations` member of a JSON report.
 #[derive(Serialize)]
 pub struct Wire<'a> {
     compared: usize,
+    outdated: usize,
     linked: usize,
     links: u64,
     chains: Vec<WireChain<'a>>,
@@ -22,6 +23,7 @@ struct WireChain<'a> {
     reason: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     via: Option<&'a str>,
+    fix: Fix,
     source: WireEnd<'a>,
     sink: WireEnd<'a>,
 }
@@ -45,6 +47,7 @@ struct WireEnd<'a> {
     name: &'a str,
     verdict: Verdict,
     message: &'a str,
+    excerpt: &'a str,
     #[serde(flatten)]
     at: &'a Spot,
 }
@@ -56,6 +59,7 @@ impl<'a> From<&'a End> for WireEnd<'a> {
             name: &end.name,
             verdict: end.verdict,
             message: &end.message,
+            excerpt: &end.excerpt,
             at: &end.at,
         }
     }
@@ -67,6 +71,7 @@ impl<'a> From<&'a Combinations> for Wire<'a> {
             kind: chain.kind,
             reason: chain.kind.reason(),
             via: chain.via.as_deref(),
+            fix: chain.kind.fix(),
             source: (&chain.source).into(),
             sink: (&chain.sink).into(),
         });
@@ -81,6 +86,7 @@ impl<'a> From<&'a Combinations> for Wire<'a> {
         });
         Self {
             compared: graph.compared,
+            outdated: graph.outdated,
             linked: graph.linked_skills(),
             links: graph.links(),
             chains: chains.collect(),

@@ -10,14 +10,26 @@ pub fn chains(report: &Report) -> impl Iterator<Item = &Chain> {
 /// The totals, in a sentence that holds no scanned text.
 pub fn headline(graph: &Combinations) -> String {
     let compared = count(graph.compared, "skill");
-    match graph.links() {
+    let totals = match graph.linked_skills() {
         0 => format!("No risk link among {compared} that may be installed."),
-        links => format!(
-            "{} among {} of {compared} that may be installed. A possible chain changes no verdict.",
-            count(links as usize, "risk link"),
-            graph.linked_skills(),
+        linked => format!(
+            "{linked} of {compared} that may be installed could chain into harm. The strongest \
+             chains come first, and none changes a verdict."
+        ),
+    };
+    match graph.outdated {
+        0 => totals,
+        outdated => format!(
+            "{totals} That leaves out {} that an earlier release analysed; run the audit again.",
+            count(outdated, "skill")
         ),
     }
+}
+
+/// The skill to fix and how, with its name passed through `quote`.
+pub fn advice(chain: &Chain, quote: impl Fn(&str) -> String) -> String {
+    let name = quote(&chain.end_to_fix().name);
+    format!("Fix {name}. {}", chain.kind.fix().remedy)
 }
 
 /// `file:line`. Not yet escaped.
@@ -42,8 +54,9 @@ pub fn statement(chain: &Chain, quote: impl Fn(&str) -> String) -> String {
         .map(|file| format!(" through {}", quote(file)));
     let (source, sink) = (end(&chain.source), end(&chain.sink));
     format!(
-        "{}{}: {source}, then {sink}",
+        "{}{}: {source}, then {sink}. {}",
         chain.kind,
-        via.unwrap_or_default()
+        via.unwrap_or_default(),
+        advice(chain, &quote)
     )
 }

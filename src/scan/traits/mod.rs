@@ -12,9 +12,6 @@ use crate::model::{Alarm, Behaviour, MAX_ALARMS, Port, Span, Traits, Verdict};
 use crate::package::{FileKind, Package};
 use crate::rules::Hit;
 
-/// How much of a manifest without a description stands in for one.
-const OPENING_BYTES: usize = 400;
-
 pub fn of<'a>(
     package: &'a Package,
     behaviours: &[Behaviour],
@@ -28,12 +25,13 @@ pub fn of<'a>(
         .collect();
     serious.sort_by_key(|hit| (std::cmp::Reverse(hit.strength()), hit.behaviour.span));
 
-    let openings = graph::openings(behaviours, statement(package), |span| reader.text(span));
+    let openings = graph::openings(behaviours, |span| reader.text(span));
     let ports = openings.into_iter().map(|opening| Port {
         role: opening.role,
         via: opening.via.map(|via| evidence.redacted(&via)),
         weight: opening.weight,
         message: evidence.redacted(&opening.message),
+        excerpt: Some(evidence.opening(opening.span)),
         at: evidence.spot(opening.span),
     });
     let mut said = BTreeSet::new();
@@ -79,15 +77,4 @@ fn instructions(package: &Package) -> impl Iterator<Item = &str> {
         None => file.frontmatter.is_some(),
     });
     chosen.map(|(_, file)| file.text.as_str())
-}
-
-/// The manifest's name and description.
-fn statement(package: &Package) -> (&str, &str) {
-    let Some(manifest) = package.manifest.map(|id| &package.files[id]) else {
-        return ("", "");
-    };
-    let field = |key| manifest.frontmatter.as_ref()?.fields.get(key)?.as_str();
-    let opening = &manifest.text[..manifest.text.floor_char_boundary(OPENING_BYTES)];
-    let description = field("description").unwrap_or(opening);
-    (field("name").unwrap_or_default(), description)
 }
