@@ -94,7 +94,7 @@ impl Interpreter<'_> {
             _ => self.resolved(&format!("?.{name}"), object, span),
         };
         // A field of parsed data, unless it is the name of a method or of all the content.
-        if !(object.provenance.is_empty() && object.taints.is_empty())
+        if (!object.provenance.is_empty() || !object.taints.is_empty())
             && !ROLES.whole_content.has(name)
             && self.state.apis().get(&format!(".{name}")).is_none()
         {
