@@ -45,8 +45,9 @@
  * @typedef {{skill: Named, original: Named, name: string, resembles: string, reason: string}} Lookalike
  * @typedef {{campaigns: Campaign[], altered_copies: Copy[], lookalike_names: Lookalike[]}} Survey
  *
- * @typedef {Named & Spot & {message: string}} End
- * @typedef {{kind: string, reason: string, via?: string, source: End, sink: End}} Chain
+ * @typedef {Named & Spot & {message: string, excerpt: string}} End
+ * @typedef {{kind: string, reason: string, via?: string, source: End, sink: End,
+ *   fix?: {end: "source" | "sink", remedy: string}}} Chain
  * @typedef {{kind: string, reason: string, via?: string, groups?: string[], links: number,
  *   sources: End[], sinks: End[]}} Channel
  * @typedef {{compared: number, linked: number, links: number, chains: Chain[], channels: Channel[],

@@ -3,11 +3,12 @@
 import { channelRoute, choiceOf, through } from "./chains.js";
 import { count, h, number, route, sentence } from "./dom.js";
 import { isReturn } from "./history.js";
-import { card, chip, empty, shortPlace, skillLink, table, tile } from "./parts.js";
+import { breakable, card, chip, empty, shortPlace, skillLink, table, tile } from "./parts.js";
 import { picture } from "./picture.js";
 
 /** @import { Choice } from "./chains.js" */
-/** @import { Channel, Combinations, End, Report } from "./data.js" */
+/** @import { Chain, Channel, Combinations, Report } from "./data.js" */
+/** @import { Child } from "./dom.js" */
 
 const CHANNELS_DRAWN = 10;
 
@@ -29,7 +30,7 @@ export function graphView(report, graph, options) {
   const hidden = graph.channels.filter((channel) => !chosen.has(channel));
   const largest = `the largest has ${count(graph.components[0]?.skills.length ?? 0, "skill")}`;
   const choice = choiceOf(report, graph, options);
-  const chains = h("div", { class: "chains", tabindex: -1 }, chainsCard(report, choice));
+  const chains = h("div", { class: "chains", tabindex: -1 }, chainsCard(report, graph, choice));
   const element = h(
     "div",
     "page",
@@ -76,22 +77,31 @@ const channelTable = (channels) =>
 
 /**
  * @param {Report} report
+ * @param {Combinations} graph
  * @param {Choice} choice
  * @returns {HTMLElement}
  */
-function chainsCard(report, { title, note, chains }) {
+function chainsCard(report, graph, { title, note, chains }) {
   if (chains.length === 0) return card(title, null, empty("This report has no such chain."));
-  const deed = (/** @type {End} */ end) => [
-    h("div", "", skillLink(report, end.path), ` ${end.message}`),
-    shortPlace(report, end),
-  ];
+  // All chains of a kind have one fix, which only the ranked ones carry.
+  const fixes = new Map(graph.chains.map(({ kind, fix }) => [kind, fix]));
+  /** @type {(chain: Chain, side: "source" | "sink") => Child[]} */
+  const deed = (chain, side) => {
+    const [end, fix] = [chain[side], fixes.get(chain.kind)];
+    return [
+      h("div", "", skillLink(report, end.path), ` ${end.message}`),
+      shortPlace(report, end),
+      h("div", "source", h("code", "", end.excerpt)),
+      fix?.end === side && h("p", "aside", `Fix this end. ${fix.remedy}`),
+    ];
+  };
   return card(
     title,
     note,
-    table(["Kind", "First", "Then"], chains, ({ kind, source, sink, via }) => [
-      chip(sentence(kind)),
-      deed(source),
-      [...deed(sink), via && h("div", "", "through ", h("code", "", via))],
+    table(["Kind", "First", "Then"], chains, (chain) => [
+      [chip(sentence(chain.kind)), chain.via && h("div", "", h("code", "", breakable(chain.via)))],
+      deed(chain, "source"),
+      deed(chain, "sink"),
     ]),
   );
 }

@@ -98,6 +98,7 @@ onPage(
     assert.equal(await page.locator(".edge").count(), 12);
     await page.locator("a.channel.command-injection").click();
     await shows(page, "tr", /page-reader\/read.py:5.*task-runner\/task.py:4/);
+    await shows(page, ".chains td:last-child", /shell=True.*Fix this end\. Pass the input/);
 
     await page.keyboard.press("5");
     await shows(page, "tr", /log-trimmer.*pass.*block.*now sends to collect.metrics.invalid/);
