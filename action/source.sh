@@ -3,7 +3,7 @@
 
 source=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Everything that goes into the program.
-parts=(Cargo.toml Cargo.lock build.rs src rules prompts dashboard/src)
+parts=(Cargo.toml Cargo.lock build.rs src rules prompts dashboard/src schema)
 
 # Of standard input.
 sha256() {

@@ -36,6 +36,7 @@ impl Release {
             "rules/a",
             "prompts/a",
             "dashboard/src/a",
+            "schema/a",
             "LICENSE-MIT",
         ] {
             repo.write(source.join(file), "");
