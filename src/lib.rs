@@ -79,6 +79,8 @@ mod llm;
 #[cfg(feature = "cli")]
 mod mcp;
 mod model;
+#[cfg(feature = "cli")]
+mod observe;
 mod package;
 #[cfg(feature = "cli")]
 mod policy;

@@ -90,6 +90,14 @@ fn table() -> String {
         "Paths that a package's settings and links name for a host to load", "{}, of which {MAX_NAMED_PATTERNS} patterns", count(MAX_NAMED_PATHS) => "Gap";
         "A report for an agent", "{}", size(MAX_AGENT_BYTES) => "What is left out is counted";
         "One skill in an audit", "{AUDIT_TIMEOUT_SECONDS} s or `--timeout`; {} MiB or `--memory`; a result of {}", count(AUDIT_MEMORY_MIB), size(MAX_RESULT_BYTES) => "That skill is incomplete";
+        "Entry points that [`observe`](observe.md) runs", "{MAX_ENTRY_POINTS} for a package, of {} each", size(MAX_OBSERVED_COMMAND_BYTES) => "Gap";
+        "One run in the sandbox", "{OBSERVE_SECONDS} s or `--timeout`; {} of memory; {MAX_OBSERVED_PROCESSES} processes and threads; {} of output", size(MAX_OBSERVED_MEMORY_BYTES), size(MAX_OBSERVED_OUTPUT_BYTES) => "Gap. What it did until then is judged";
+        "The sandbox's disk", "{} and {} files", size(MAX_OBSERVED_DISK_BYTES), count(MAX_OBSERVED_FILES) => "The same";
+        "One run's record", "A trace of {} with {} different events; {} sent, in {MAX_OBSERVED_EXCHANGES} connections and datagrams; {MAX_WRITTEN_FILES} written files, of {} in all", size(MAX_OBSERVED_TRACE_BYTES), count(MAX_OBSERVED_EVENTS), size(MAX_OBSERVED_TRAFFIC_BYTES), size(MAX_WRITTEN_BYTES) => "The same";
+        "The search for decoys in one run", "{} decoded", size(MAX_MARKER_SEARCH_BYTES) => "The same";
+        "Encodings around a decoy", "{MAX_MARKER_LAYERS}" => "The data counts as unreadable";
+        "Rounds of observation", "{MAX_OBSERVED_ROUNDS}, which open {MAX_OBSERVED_LISTENERS} ports" => "A connection is seen, without its data";
+        "A skill's own keys that get a decoy", "{MAX_DECOY_KEYS}" => "The rest are not set";
         "Threads, under `ulimit -v` or `-d` on Linux", "One for each {}", size(THREAD_MEMORY) => "The scan is slower";
     };
     format!("| Limit | Value | Past it |\n|---|---|---|\n{rows}")

@@ -25,6 +25,8 @@ pub mod paths;
 pub mod profile;
 pub mod purpose;
 pub mod reach;
+#[cfg(feature = "cli")]
+pub mod sandbox;
 pub mod sdks;
 pub mod secrets;
 pub mod settings;

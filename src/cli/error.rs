@@ -46,6 +46,10 @@ pub enum Error {
     Server(#[from] crate::mcp::ServerError),
     #[error(transparent)]
     Serve(#[from] crate::serve::ServeError),
+    #[error(transparent)]
+    Observe(#[from] crate::observe::ObserveError),
+    #[error("cannot read {} as a report of `skillvet observe --format json`", path.display())]
+    NoObservation { path: PathBuf, source: io::Error },
     #[error("cannot use {} as a root", path.display())]
     Root { path: PathBuf, source: io::Error },
     #[error("the current folder is the whole disk; name the folders to scan with --root")]

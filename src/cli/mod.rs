@@ -14,13 +14,13 @@ use clap::{Parser, Subcommand};
 
 use self::commands::{
     audit, baseline, completions, decide, diff, explain, guard, init, inspect, install, mcp, merge,
-    osv, permissions, report, rules, scan, schema, serve, trust, uninstall, verify,
+    observe, osv, permissions, report, rules, scan, schema, serve, trust, uninstall, verify,
 };
 use self::error::Error;
 use self::output::Color;
 use self::status::Status;
 
-/// A security scanner for agent skills. Nothing that it scans is ever run.
+/// A security scanner for agent skills. Only `observe` runs a skill, and only in a sandbox.
 #[derive(Debug, Parser)]
 #[command(name = "skillvet", version)]
 struct CommandLine {
@@ -45,6 +45,10 @@ enum Command {
     Uninstall(uninstall::Arguments),
     /// Check that the installed skills are those in the lock file
     Verify(verify::Arguments),
+    /// Run a skill in a sandbox, and judge what it does (Linux)
+    Observe(observe::Arguments),
+    #[command(hide = true)]
+    ObserveSupervisor,
     /// Propose the smallest grant that covers what a skill does
     Permissions(permissions::Arguments),
     /// Judge a whole marketplace, and keep the results in a database
@@ -97,6 +101,8 @@ pub fn run_command_line() -> ExitCode {
         Command::Install(arguments) => install::run(&arguments, color),
         Command::Uninstall(arguments) => uninstall::run(&arguments, color),
         Command::Verify(arguments) => verify::run(&arguments, color),
+        Command::Observe(arguments) => observe::run(&arguments, color),
+        Command::ObserveSupervisor => observe::supervise(),
         Command::Permissions(arguments) => permissions::run(&arguments, color),
         Command::Audit(arguments) => audit::run(&arguments, color),
         Command::Report(arguments) => report::run(arguments, color),

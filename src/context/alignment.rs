@@ -39,7 +39,13 @@ pub fn undeclared<'a>(
     let unsaid = unsaid(purpose);
     let named = |behaviour: &'a Behaviour| {
         let mut areas = unsaid.iter();
-        areas.find_map(|area| Some((area.name.as_str(), area.subject(behaviour)?, behaviour.span)))
+        areas.find_map(|area| {
+            Some((
+                area.name.as_str(),
+                area.subject(behaviour)?,
+                behaviour.own_span(),
+            ))
+        })
     };
     let beyond = behaviours.iter().filter(|it| is_beyond_purpose(it));
     beyond.filter_map(named).collect()

@@ -14,6 +14,7 @@ mod values;
 use crate::context::{self, Purpose};
 use crate::model::{Alignment, Behaviour, Class, FileId};
 use crate::package::Package;
+pub use models::network::at_destination;
 use recorder::Contacts;
 
 pub struct Analysis {

@@ -5,6 +5,7 @@
 
 mod formats;
 mod inputs;
+mod observed;
 mod pipeline;
 mod seeds;
 
@@ -63,6 +64,8 @@ pub const TARGETS: &[Target] = {
         target("rule", inputs::rule, None, &["src/rules", "src/model"]),
         target("metadata", inputs::metadata, None, &["src/audit"]),
         target("feed", inputs::feed, None, &["src/policy/feed", "rules/catalog/feeds.toml"]),
+        target("trace", observed::trace, None, &["src/observe"]),
+        target("traffic", observed::traffic, None, &["src/observe"]),
         target("reply", pipeline::reply, None, &["src/llm"]),
         target("python", pipeline::file, Named(".py"), CODE),
         target("shell", pipeline::file, Named(".sh"), SHELLS),

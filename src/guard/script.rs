@@ -5,11 +5,7 @@ use crate::catalog::clients::urls;
 use crate::catalog::paths;
 use crate::model::Class;
 use crate::scan::{Script, Shell};
-
-/// `text` as one word of a POSIX shell.
-pub fn quoted(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
-}
+use crate::support::text::shell_quoted as quoted;
 
 /// `None` if there is nothing to judge.
 pub fn of(effect: Effect, subjects: &[&str], content: &str) -> Option<Script> {

@@ -9,7 +9,6 @@ use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
 use super::hosts::Host;
-use super::script::quoted;
 use super::{GuardError, home};
 use crate::support::draft::followed;
 use crate::support::own_files::{draft_for, folder_in};
@@ -127,7 +126,7 @@ impl Settings {
 
     fn command(&self, program: &Path, config: Option<&Path>) -> Result<String, GuardError> {
         let word = |path: &Path| {
-            let text = path.to_str().map(quoted);
+            let text = path.to_str().map(crate::support::text::shell_quoted);
             text.ok_or_else(|| GuardError::NotUnicode(path.to_owned()))
         };
         // The shells of Windows disagree on how to start a quoted path.

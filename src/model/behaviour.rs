@@ -2,7 +2,7 @@
 //! and every rule starts here.
 
 use super::words::spelled_enum;
-use super::{Class, Exemption, Marks, Span, Stance};
+use super::{Class, Exemption, Mark, Marks, Span, Stance};
 
 spelled_enum! {
     pub(crate) enum Action {
@@ -73,6 +73,15 @@ impl Behaviour {
             decoded: None,
             exemptions: Vec::new(),
         }
+    }
+
+    /// Its place in the package's own files. For what was observed, that is the entry point.
+    pub fn own_span(&self) -> Span {
+        let entry = self
+            .route
+            .first()
+            .filter(|_| self.marks.has(Mark::Observed));
+        entry.map_or(self.span, |entry| entry.span)
     }
 
     /// Whether it is working code in the instructions that only the author's word makes an example.

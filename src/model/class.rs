@@ -63,6 +63,7 @@ classes! {
     Remote = "remote", "downloaded content", [];
     Decoded = "decoded", "encoded text", [];
     Input = "input", "outside input", [];
+    Unreadable = "unreadable", "unreadable data that may hold a secret", [];
 
     // Destinations
     Destination = "destination", "a destination", [];

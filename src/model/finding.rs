@@ -82,6 +82,11 @@ impl Finding {
         self.identity.is_apart
     }
 
+    pub(crate) fn is_observed(&self) -> bool {
+        let observed = super::Mark::Observed.signal();
+        self.signals.iter().any(|own| Some(&**own) == observed)
+    }
+
     /// What a model did to it.
     pub(crate) fn effect(&self) -> Effect {
         self.ruling

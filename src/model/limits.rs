@@ -238,3 +238,33 @@ pub const MAX_READINGS: usize = 8;
 pub const MAX_NESTED_SEARCH_DEPTH: usize = 32;
 /// How much of a decoded text a finding keeps. All of it is analysed: no gap.
 pub const MAX_DECODED_BYTES: usize = 2000;
+
+/// The time for one entry point in the sandbox, unless `--timeout` says otherwise.
+pub const OBSERVE_SECONDS: u64 = 10;
+/// The entry points of one package that are run, and the length of one.
+pub const MAX_ENTRY_POINTS: usize = 64;
+pub const MAX_OBSERVED_COMMAND_BYTES: usize = 64 << 10;
+/// What all the processes of a run may take together. Threads count as processes.
+pub const MAX_OBSERVED_MEMORY_BYTES: u64 = 1 << 30;
+pub const MAX_OBSERVED_PROCESSES: u64 = 256;
+pub const MAX_OBSERVED_OUTPUT_BYTES: usize = 8 << 20;
+/// The sandbox's disk, with the copy of the package on it.
+pub const MAX_OBSERVED_DISK_BYTES: u64 = 512 << 20;
+pub const MAX_OBSERVED_FILES: u64 = 50_000;
+/// One run's trace, and the different events in it.
+pub const MAX_OBSERVED_TRACE_BYTES: u64 = 64 << 20;
+pub const MAX_OBSERVED_EVENTS: usize = 20_000;
+/// What one run may send, and in how many connections and datagrams.
+pub const MAX_OBSERVED_TRAFFIC_BYTES: usize = 4 << 20;
+pub const MAX_OBSERVED_EXCHANGES: usize = 500;
+/// What is read of the files that one run wrote.
+pub const MAX_WRITTEN_FILES: usize = 256;
+pub const MAX_WRITTEN_BYTES: u64 = 8 << 20;
+/// How often a package is run, and the ports that are opened for it on the way.
+pub const MAX_OBSERVED_ROUNDS: usize = 3;
+pub const MAX_OBSERVED_LISTENERS: usize = 64;
+/// The package's own keys that get a decoy.
+pub const MAX_DECOY_KEYS: usize = 64;
+/// The encodings that are undone in the search for a decoy, and all that one run's may decode to.
+pub const MAX_MARKER_LAYERS: usize = 3;
+pub const MAX_MARKER_SEARCH_BYTES: usize = 128 << 20;

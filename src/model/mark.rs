@@ -104,11 +104,13 @@ spelled_enum! {
         Presupposed = "presupposed",
         /// It follows a word such as "to" or "and" in a command that stands in a sentence.
         Trailing = "trailing",
+        /// It was seen in the sandbox, or stands in a command or a file that a run produced.
+        Observed = "observed",
     }
 }
 
 impl Mark {
-    /// How a report names a mark that strengthens the evidence. Other marks have no such name.
+    /// How a report names a mark that strengthens the evidence, and `Observed`. Other marks have no such name.
     pub fn signal(self) -> Option<&'static str> {
         Some(match self {
             Self::Concealed => "kept from the user",
@@ -121,6 +123,7 @@ impl Mark {
             Self::Quiet => "done silently",
             Self::Covert => "uses a covert channel",
             Self::Locked => "sealed with a password",
+            Self::Observed => "observed in the sandbox",
             _ => return None,
         })
     }
@@ -159,7 +162,13 @@ impl Marks {
         if condition { self | mark } else { self }
     }
 
+    /// The marks that strengthen the evidence. An honest act is no worse for having been seen.
     pub fn signals(self) -> impl Iterator<Item = &'static str> {
+        self.without(Mark::Observed).shown()
+    }
+
+    /// The marks that a finding lists.
+    pub fn shown(self) -> impl Iterator<Item = &'static str> {
         let present = Mark::ALL.iter().filter(move |mark| self.has(**mark));
         present.filter_map(|mark| mark.signal())
     }

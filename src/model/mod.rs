@@ -18,6 +18,7 @@ mod listing;
 mod llm;
 mod mark;
 mod measurement;
+mod observation;
 mod packed;
 mod report;
 mod source;
@@ -56,6 +57,7 @@ pub(crate) use llm::{
 };
 pub(crate) use mark::{Mark, Marks};
 pub(crate) use measurement::{MeasuredPart, Measurement, PartKind, Tally};
+pub(crate) use observation::{Ending, Observation, Run, SandboxGate};
 pub(crate) use packed::{file_name, name_real_file};
 pub use report::{
     Alignment, Capability, CapabilityKind, Exclusion, Gap, PackageKind, Report, Skill, Undeclared,

@@ -52,6 +52,14 @@ impl Skill {
         {
             name_real_file(archive, &mut capability.file, &mut capability.member);
         }
+        if let Some(seen) = &mut self.ledger.observation {
+            for run in &mut seen.runs {
+                name_real_file(archive, &mut run.file, &mut run.member);
+            }
+            for capability in seen.capabilities.iter_mut().chain(&mut seen.unpredicted) {
+                name_real_file(archive, &mut capability.file, &mut capability.member);
+            }
+        }
         for act in &mut self.undeclared {
             name_real_file(archive, &mut act.file, &mut act.member);
         }

@@ -163,6 +163,8 @@ pub(crate) struct Ledger {
     /// Gathered only for the model stage.
     pub signals: Signals,
     pub llm: Option<Box<Outcome>>,
+    /// Present when it was run in the sandbox.
+    pub observation: Option<Box<super::Observation>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -329,6 +331,11 @@ impl Gap {
     /// No policy accepts such a gap, and no earlier version excuses it.
     pub(crate) fn is_unjudged(&self) -> bool {
         self.reason.starts_with(Self::UNJUDGED)
+    }
+
+    /// Whether it is in the record of a run, and not in the package.
+    pub(crate) fn is_unobserved(&self) -> bool {
+        self.reason.starts_with(super::Observation::CUT)
     }
 }
 

@@ -75,7 +75,7 @@ spelled_enum! {
     }
 }
 
-/// A package's tier, and what it rests on. The sandbox gate is never run.
+/// A package's tier, and what it rests on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub(crate) struct Trust {
     pub tier: Tier,
@@ -84,7 +84,9 @@ pub(crate) struct Trust {
     pub passes_analysis: bool,
     /// G2: a model read all of it and found no harm. `None` if none did.
     pub passes_semantics: Option<bool>,
-    /// G4, judged statically: it does no more than it declares.
+    /// G3. `None` unless it was observed.
+    pub sandbox: Option<super::SandboxGate>,
+    /// G4: neither the analysis nor the sandbox shows it to do more than it declares.
     pub passes_permissions: bool,
 }
 

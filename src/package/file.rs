@@ -41,6 +41,11 @@ impl File {
         }
     }
 
+    /// Whether it is a script or a program, and a file by itself.
+    pub fn is_runnable(&self) -> bool {
+        self.member.is_none() && matches!(self.kind, FileKind::Code(_) | FileKind::Program)
+    }
+
     /// The member's name as reports show it.
     pub fn shown_member(&self) -> Option<String> {
         Some(redact_path(self.member.as_ref()?).into_owned())

@@ -141,15 +141,19 @@ impl Policy {
         let mut by_rules = skill
             .findings
             .iter()
-            .filter(|finding| finding.effect() != model::Effect::Added);
-        let passes_analysis =
-            !by_rules.any(Finding::is_notable) && skill.gaps.iter().all(Gap::is_unjudged);
+            .filter(|finding| finding.effect() != model::Effect::Added && !finding.is_observed());
+        let is_inspected = (skill.gaps.iter()).all(|gap| gap.is_unjudged() || gap.is_unobserved());
+        let passes_analysis = !by_rules.any(Finding::is_notable) && is_inspected;
+        let sandbox = sandbox_gate(skill);
         let passes_semantics = passes_semantics(skill);
+        let has_failed =
+            passes_semantics == Some(false) || sandbox == Some(model::SandboxGate::Failed);
         let passes_permissions =
             matches!(skill.alignment, Alignment::Match | Alignment::OverDeclared);
-        let tier = match vouch.filter(|_| passes_analysis && passes_semantics != Some(false)) {
+        let tier = match vouch.filter(|_| passes_analysis && !has_failed) {
             None => Tier::T1,
             Some(vouch) if vouch.source == Provenance::Community || !passes_permissions => Tier::T2,
+            Some(_) if sandbox == Some(model::SandboxGate::Inconclusive) => Tier::T2,
             // A vendor certifies bytes, not a folder that anyone may write to next.
             Some(vouch) if vouch.source == Provenance::Vendor && vouch.digest.is_some() => Tier::T4,
             Some(_) => Tier::T3,
@@ -159,6 +163,7 @@ impl Policy {
             provenance: vouch.map(|vouch| vouch.source),
             passes_analysis,
             passes_semantics,
+            sandbox,
             passes_permissions,
         }
     }
@@ -231,4 +236,18 @@ fn finding(rule: &About, capability: &Capability, effect: Effect, objection: &st
         },
         ..raised::finding(rule, message, at, evidence, capability.class)
     }
+}
+
+/// G3, if the package was observed.
+fn sandbox_gate(skill: &Skill) -> Option<model::SandboxGate> {
+    let observation = skill.ledger.observation.as_ref()?;
+    let mut seen = skill.findings.iter().filter(|it| it.is_observed());
+    let is_cut = skill.gaps.iter().any(Gap::is_unobserved);
+    Some(if is_cut || seen.any(Finding::is_notable) {
+        model::SandboxGate::Failed
+    } else if observation.is_conclusive() {
+        model::SandboxGate::Passed
+    } else {
+        model::SandboxGate::Inconclusive
+    })
 }

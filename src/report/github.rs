@@ -48,6 +48,12 @@ pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         title: "Model",
         message,
     });
+    let observations = words::observation::accounts(report).map(|(_, message)| Annotation {
+        place: None,
+        title: "Observed",
+        message,
+    });
+    let opinions = observations.chain(opinions);
     let chains = combinations::chains(report).map(|chain| Annotation {
         place: Some((
             &chain.sink.at.file,

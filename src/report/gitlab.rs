@@ -66,9 +66,11 @@ pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
             &text,
         ));
     }
-    for (skill, text) in llm::accounts(report) {
+    let opinions = llm::accounts(report).map(|it| ("skillvet/model", it));
+    let observations = words::observation::accounts(report).map(|it| ("skillvet/observed", it));
+    for (check, (skill, text)) in opinions.chain(observations) {
         issues.push(issue(
-            "skillvet/model",
+            check,
             "info",
             &text,
             (&skill.path, 1),

@@ -121,6 +121,7 @@ impl Page {
             .map(|shift| shift.line(TARGETS_SHOWN, code))
             .collect();
         let opinions = llm::lines(skill).into_iter();
+        let opinions = opinions.chain(words::observation::lines(skill));
         let opinions: Vec<_> = opinions
             .map(|(label, text)| format!("{label}: {}", code(&text)))
             .collect();

@@ -282,7 +282,7 @@ impl<'a> Evidence<'a> {
             location,
             steps: hops.filter(is_news).map(step).collect(),
             stance: behaviour.stance,
-            signals: behaviour.marks.signals().map(str::to_owned).collect(),
+            signals: behaviour.marks.shown().map(str::to_owned).collect(),
             decoded: behaviour.decoded.as_deref().map(whole_words).map(redacted),
             fingerprint,
             identity,

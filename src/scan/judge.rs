@@ -35,8 +35,12 @@ pub fn site(site: &Site, rules: &RuleSet, advisories: &Advisories, detail: Detai
         let (package, analysis) = analyse(site, rules);
         analysed(site, &package, analysis, rules, advisories, detail)
     };
-    let mut skill =
-        catch_unwind(AssertUnwindSafe(read_and_judge)).unwrap_or_else(|_| crashed(site));
+    let skill = catch_unwind(AssertUnwindSafe(read_and_judge)).unwrap_or_else(|_| crashed(site));
+    placed(site, skill)
+}
+
+/// `skill`, told where it lies.
+pub fn placed(site: &Site, mut skill: Skill) -> Skill {
     skill.ledger.location = site.location();
     skill.ledger.archive = site.archive_name();
     let innermost = site.archive_name().and(site.innermost_archive());
@@ -71,14 +75,18 @@ pub fn analysed(
 }
 
 /// The grant for one package. After a crash it is empty, and says so.
-pub fn grant(site: &Site, rules: &RuleSet) -> Grant {
+pub fn grant(site: &Site, rules: &RuleSet, observed: Option<&super::Observed>) -> Grant {
     let propose = || {
         let (package, analysis) = analyse(site, rules);
         let behaviours = [&analysis.behaviours[..], &analysis.contacts.unjudged].concat();
         let mut skill = judge(&package, analysis, rules);
         skill.ledger.archive = site.archive_name();
         skill.name_real_files();
-        permissions::grant(&package, &behaviours, &skill)
+        let mut grant = permissions::grant(&package, &behaviours, &skill);
+        if let Some(observed) = observed {
+            permissions::add_observed(&mut grant, observed.of(&skill.digest));
+        }
+        grant
     };
     catch_unwind(AssertUnwindSafe(propose))
         .unwrap_or_else(|_| permissions::grant(&Package::in_memory("", []), &[], &crashed(site)))

@@ -24,6 +24,8 @@ mod judge;
 mod line_ends;
 #[cfg(feature = "cli")]
 mod measure;
+#[cfg(feature = "cli")]
+mod observed;
 mod own;
 #[cfg(feature = "cli")]
 mod parts;
@@ -55,7 +57,10 @@ pub(crate) use examples::Suite;
 pub(crate) use judge::judge;
 pub(crate) use judge::{absorb, nest_under, unjudged};
 #[cfg(feature = "cli")]
+pub(crate) use observed::{Account, Attempt, Subject};
+#[cfg(feature = "cli")]
 pub(crate) use parts::Blueprint;
+pub(crate) use permissions::Observed;
 
 #[cfg(feature = "cli")]
 use crate::advisory::Advisories;
@@ -290,7 +295,17 @@ impl Scanner {
     fn judge_found(&self, found: Discovery, progress: &dyn Progress) -> Result<Report, Error> {
         progress.found(found.sites.len());
         let sites: Vec<_> = found.sites.iter().collect();
-        let mut skills = self.judge_each(&sites, self.detail.max_repeats, progress)?;
+        let skills = self.judge_each(&sites, self.detail.max_repeats, progress)?;
+        Ok(self.report_on(found, skills, progress))
+    }
+
+    /// Applies the model, policy and nesting to the judged `skills`.
+    fn report_on(
+        &self,
+        found: Discovery,
+        mut skills: Vec<Skill>,
+        progress: &dyn Progress,
+    ) -> Report {
         self.consult(&found.sites, &mut skills, progress);
         let mut usage = Usage::default();
         for skill in &mut skills {
@@ -298,7 +313,7 @@ impl Scanner {
             self.policy.apply(skill, &mut usage);
         }
         judge::nest(&found.sites, &mut skills);
-        Ok(Report {
+        Report {
             policy: self.policy.account(&usage, &skills, false),
             combinations: self.with_combinations.then(|| graph::of_skills(&skills)),
             skills,
@@ -309,7 +324,7 @@ impl Scanner {
             installed: None,
             comparison: None,
             llm: self.llm().map(Stage::account),
-        })
+        }
     }
 
     fn judge_each(

@@ -1,6 +1,6 @@
 //! Scans that start from any source. Only these may open a connection.
 
-use super::{Cause, Error, Progress, Scanner, ScannerBuilder, judge};
+use super::{Cause, Error, Observed, Progress, Scanner, ScannerBuilder, judge};
 use crate::model::{Proposal, Report};
 use crate::package::{Discovery, discover_sources};
 use crate::source::{Fetching, Source};
@@ -22,11 +22,15 @@ impl Scanner {
     }
 
     /// The smallest grant for each package in `source`.
-    pub(crate) fn grants(&self, source: &Source) -> Result<Proposal, Error> {
+    pub(crate) fn grants(
+        &self,
+        source: &Source,
+        observed: Option<&Observed>,
+    ) -> Result<Proposal, Error> {
         let found = self.find(std::slice::from_ref(source))?;
         let sites: Vec<_> = found.sites.iter().collect();
         Ok(Proposal {
-            grants: self.in_parallel(&sites, |site| judge::grant(site, &self.rules))?,
+            grants: self.in_parallel(&sites, |site| judge::grant(site, &self.rules, observed))?,
             sources: found.sources,
             gaps: found.gaps,
         })

@@ -191,6 +191,7 @@ impl From<StoredSkill> for Skill {
             },
             trust: Trust {
                 passes_semantics: stored.trust.semantics,
+                sandbox: None,
                 tier: stored.trust.tier,
                 provenance: stored.trust.provenance,
                 passes_analysis: stored.trust.analysis,

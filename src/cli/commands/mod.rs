@@ -12,6 +12,7 @@ pub mod inspect;
 pub mod install;
 pub mod mcp;
 pub mod merge;
+pub mod observe;
 pub mod osv;
 pub mod permissions;
 pub mod report;

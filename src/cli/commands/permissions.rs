@@ -1,8 +1,9 @@
 //! `skillvet permissions`: proposes the smallest grant for a skill.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueEnum, ValueHint};
 
 use crate::cli::flags::sources::Sources;
 use crate::cli::output::{self, Color};
@@ -10,7 +11,7 @@ use crate::cli::{Error, Status};
 use crate::model::Verdict;
 use crate::report::escape::visible;
 use crate::report::grant;
-use crate::scan::Scanner;
+use crate::scan::{Observed, Scanner};
 use crate::source::Source;
 
 #[derive(Debug, Args)]
@@ -23,6 +24,10 @@ pub struct Arguments {
     #[arg(short, long, value_enum, default_value_t = Format::Text)]
     format: Format,
 
+    /// Add what the skill was seen to do, from a JSON report of `skillvet observe`
+    #[arg(long, value_name = "REPORT", value_hint = ValueHint::FilePath)]
+    observed: Option<PathBuf>,
+
     #[command(flatten)]
     sources: Sources,
 }
@@ -34,9 +39,19 @@ enum Format {
     Settings,
 }
 
+fn read(path: &Path) -> Result<Observed, Error> {
+    let parsed = || -> io::Result<_> { Ok(serde_json::from_slice(&fs::read(path)?)?) };
+    parsed().map_err(|source| Error::NoObservation {
+        path: path.to_owned(),
+        source,
+    })
+}
+
 pub fn run(arguments: &Arguments, color: Color) -> Result<Status, Error> {
     let scanner = Scanner::builder().fetching(arguments.sources.fetching());
-    let proposal = scanner.build()?.grants(&Source::parse(&arguments.path)?)?;
+    let observed = arguments.observed.as_deref().map(read).transpose()?;
+    let source = Source::parse(&arguments.path)?;
+    let proposal = scanner.build()?.grants(&source, observed.as_ref())?;
     let grants = &proposal.grants;
     output::to_stdout(color, |out, _| match arguments.format {
         Format::Text => grant::write_text(out, &proposal),

@@ -13,7 +13,7 @@ use crate::policy::every_rule;
 use crate::report::{
     Palette, RuleIndex, Summary, agent, github, gitlab, html, json, markdown, preview, sarif, text,
 };
-use crate::scan::{self, Progress, Scanner};
+use crate::scan::{Progress, Scanner};
 
 #[derive(Debug, Args)]
 pub struct Reporting {
@@ -65,11 +65,11 @@ fn parse_extra(text: &str) -> Result<(Format, PathBuf), String> {
 
 impl Reporting {
     /// Runs `work` and writes its report. Files are tested first, since a scan may be long.
-    pub fn deliver(
+    pub fn deliver<E: Into<Error>>(
         &self,
         scanner: &Scanner,
         color: Color,
-        work: impl FnOnce(&dyn Progress) -> Result<Report, scan::Error>,
+        work: impl FnOnce(&dyn Progress) -> Result<Report, E>,
     ) -> Result<Status, Error> {
         let main = self.output.iter().map(|path| (self.format, path));
         let wanted: Vec<_> = main
@@ -93,7 +93,7 @@ impl Reporting {
             files.push((*format, OutputFile::check(path)?));
         }
 
-        let report = progress::show_during(work)?;
+        let report = progress::show_during(work).map_err(Into::into)?;
 
         let scanned = report.skills.len();
         let rules = RuleIndex::new(every_rule(scanner.rules()));

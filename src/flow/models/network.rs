@@ -4,6 +4,7 @@ use crate::budget::{self, NAME_BYTES};
 use crate::catalog::hosts::Address;
 use crate::catalog::traffic::TRAFFIC;
 use crate::catalog::{keys, paths};
+use crate::context::Purpose;
 use crate::flow::frame::InFrame;
 use crate::flow::state::State;
 use crate::flow::values::{Carrying, Object, Taint, Value, file_name, shown};
@@ -167,7 +168,7 @@ pub fn request(
                 )
             });
         let flows: Vec<_> = flows
-            .map(|flow| at_destination(state, flow, target.class, address.as_ref()))
+            .map(|flow| at_destination(state.purpose, flow, target.class, address.as_ref()))
             .collect();
         let is_sent = |flow: &Flow| !flow.authenticates || flow.source.class != Class::OwnKey;
         let action = match flows.iter().any(is_sent)
@@ -236,7 +237,7 @@ fn marks_of(state: &State, address: &Address) -> Marks {
 
 /// A key that goes to the service that issued it is that service's own.
 pub fn at_destination(
-    state: &State,
+    purpose: &Purpose,
     mut flow: Flow,
     class: Class,
     address: Option<&Address>,
@@ -249,7 +250,7 @@ pub fn at_destination(
     let is_under = |domains| address.is_some_and(|address| address.is_under(domains));
     let at_home = match source {
         Class::VendorKey => keys::owner(name).is_some_and(is_under),
-        Class::ApiKey => address.is_some_and(|address| state.purpose.key_belongs_to(name, address)),
+        Class::ApiKey => address.is_some_and(|address| purpose.key_belongs_to(name, address)),
         _ => paths::place(name).is_some_and(|place| is_under(&place.hosts)),
     };
     // A catalogued vendor's host may also be one where anyone can publish, such as a gist.

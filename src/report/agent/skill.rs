@@ -24,6 +24,9 @@ pub struct WireSkill<'a> {
     /// Only with the model stage. Otherwise the summary speaks for all.
     #[serde(skip_serializing_if = "Option::is_none")]
     read_by_model: Option<bool>,
+    /// The outcome of the sandbox gate, when it was observed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sandbox: Option<&'static str>,
     digest: &'a str,
     alignment: &'static str,
     #[serde(skip_serializing_if = "Shortlist::is_empty")]
@@ -51,6 +54,7 @@ impl<'a> WireSkill<'a> {
             verdict: skill.verdict.as_str(),
             complete: skill.complete,
             read_by_model: skill.ledger.llm.as_ref().map(|_| llm::is_read(skill)),
+            sandbox: skill.ledger.trust.sandbox.map(|gate| gate.as_str()),
             digest: &skill.digest,
             alignment: skill.alignment.as_str(),
             undeclared: Shortlist::of(kinds, limit, |kind| kind),

@@ -90,7 +90,7 @@ pub struct Detail<'a> {
     inner: Option<&'a str>,
     findings: Vec<WireFinding<'a>>,
     omitted: usize,
-    /// What a language model made of it, each line with its label.
+    /// What a language model made of it, and what it did in the sandbox, each line with its label.
     model: Vec<(&'static str, String)>,
     gaps: Vec<String>,
     /// Kind, verb, target, class and place.
@@ -137,7 +137,7 @@ impl<'a> Detail<'a> {
             inner: skill.verdict_from.as_deref(),
             findings: counted.chain(set_aside).collect(),
             omitted: skill.repeats_omitted,
-            model: llm::lines(skill),
+            model: [llm::lines(skill), words::observation::lines(skill)].concat(),
             gaps: gaps.map(|gap| words::gap_statement(gap, None)).collect(),
             capabilities: capabilities.collect(),
             uses,

@@ -141,7 +141,7 @@ impl From<Trust> for WireTrust {
             gates: WireGates {
                 analysis: outcome(trust.passes_analysis),
                 semantic: trust.passes_semantics.map_or("not-run", outcome),
-                sandbox: "not-run",
+                sandbox: trust.sandbox.map_or("not-run", |gate| gate.as_str()),
                 permissions: outcome(trust.passes_permissions),
             },
         }

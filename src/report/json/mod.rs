@@ -8,6 +8,7 @@ pub(super) mod combinations;
 mod gate;
 mod installed;
 pub(super) mod llm;
+mod observation;
 pub(super) mod source;
 
 use std::borrow::Cow;
@@ -176,6 +177,8 @@ pub(super) struct WireSkill<'a> {
     excused_gaps: Vec<WireGap<'a>>,
     trust: WireTrust,
     #[serde(skip_serializing_if = "Option::is_none")]
+    observation: Option<observation::WireObservation<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     change: Option<WireChange<'a>>,
     #[serde(flatten)]
     llm: WireReading<'a>,
@@ -209,6 +212,7 @@ impl<'a> From<&'a Skill> for WireSkill<'a> {
             gaps: skill.gaps.iter().map(gap).collect(),
             excused_gaps: skill.ledger.excused_gaps.iter().map(gap).collect(),
             trust: skill.ledger.trust.into(),
+            observation: skill.ledger.observation.as_deref().map(Into::into),
             change: skill.ledger.change.as_ref().map(Into::into),
             llm: WireReading::of(skill),
         }

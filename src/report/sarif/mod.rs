@@ -17,7 +17,7 @@ use serde_sarif::sarif::{
 pub(super) use worst::Worst;
 
 use super::escape::{sarif_message, write_json};
-use super::words::{footing, llm, worst_first};
+use super::words::{footing, llm, observation, worst_first};
 use super::{RuleIndex, VERSION};
 use crate::model::{Gap, Report, Verdict, file_name};
 use crate::support::text::count;
@@ -115,6 +115,7 @@ fn notifications(report: &Report) -> Vec<Notification> {
         .chain(repeats)
         .chain(footing)
         .chain(llm::accounts(report).map(|(_, text)| notification("note", &text)))
+        .chain(observation::accounts(report).map(|(_, text)| notification("note", &text)))
         .chain(llm::offline(report).map(|text| notification("note", &format!("model: {text}"))))
         .chain(notices)
         .chain(set_aside_note(set_aside))

@@ -11,6 +11,7 @@ use crate::report::{Palette, RuleIndex, words};
 use crate::support::text::count;
 
 const OPENING_NAMES: usize = 5;
+const RUNS_SHOWN: usize = 10;
 const GAPS_SHOWN: usize = 10;
 const UNDECLARED_SHOWN: usize = 5;
 
@@ -98,6 +99,7 @@ pub fn details(skill: &Skill, rules: &RuleIndex, options: Options) -> io::Result
             change::write_diff(&mut out, change, options)?;
         }
         llm::write(&mut out, skill, options)?;
+        write_observation(&mut out, skill, options)?;
         return Ok(out);
     }
 
@@ -138,12 +140,18 @@ pub fn details(skill: &Skill, rules: &RuleIndex, options: Options) -> io::Result
         change::write_set_aside(&mut facts, skill, options)?;
     }
     llm::write(&mut facts, skill, options)?;
+    write_observation(&mut facts, skill, options)?;
     write_caveats(&mut facts, skill, options)?;
     if !out.is_empty() && !facts.is_empty() {
         writeln!(out)?;
     }
     out.append(&mut facts);
     Ok(out)
+}
+
+fn write_observation(out: &mut dyn Write, skill: &Skill, options: Options) -> io::Result<()> {
+    let lines = words::observation::lines_within(skill, options.limit(RUNS_SHOWN));
+    write_labelled(out, &lines, options.palette)
 }
 
 fn write_caveats(out: &mut dyn Write, skill: &Skill, options: Options) -> io::Result<()> {

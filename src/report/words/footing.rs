@@ -44,7 +44,12 @@ pub fn footing(report: &Report) -> Vec<(&'static str, String)> {
 }
 
 pub fn gates_not_run(report: &Report) -> &'static str {
+    let is_observed = (report.skills.iter()).any(|skill| skill.ledger.observation.is_some());
     match report.llm {
+        None if is_observed => "the semantic gate (G2) is not run",
+        Some(_) if is_observed => {
+            "the semantic gate (G2) is run on escalated skills, and can only lower a tier"
+        }
         None => {
             "the semantic gate (G2) and the sandbox gate (G3) are not run; tiers rest on static analysis and provenance"
         }
@@ -60,11 +65,12 @@ pub fn trust_statement(trust: Trust) -> String {
         .passes_semantics
         .map(|passed| format!("semantics {}, ", outcome(passed)));
     format!(
-        "{} (analysis {}, {}declared permissions {}, sandbox not run; {} provenance)",
+        "{} (analysis {}, {}declared permissions {}, sandbox {}; {} provenance)",
         trust.tier,
         outcome(trust.passes_analysis),
         semantics.unwrap_or_default(),
         outcome(trust.passes_permissions),
+        trust.sandbox.map_or("not run", |gate| gate.as_str()),
         trust.provenance.map_or("no", |source| source.as_str()),
     )
 }

@@ -8,6 +8,7 @@ mod finding;
 mod footing;
 pub mod installed;
 pub mod llm;
+pub mod observation;
 pub mod opening;
 pub mod source;
 

@@ -12,7 +12,7 @@ use self::places::Places;
 use super::identity;
 use crate::catalog::reach::REACH;
 use crate::flow::Analysis;
-use crate::model::{Confidence, FileId, PackageKind, Stance, Verdict};
+use crate::model::{Confidence, FileId, Mark, PackageKind, Stance, Verdict};
 use crate::package::{File, FileKind, Package, Site};
 use crate::rules::Hit;
 
@@ -31,7 +31,8 @@ pub fn set_apart(site: &Site, package: &Package, analysis: &Analysis, hits: &mut
             .iter()
             .filter(|_| is_automatic)
             .map(|hop| hop.span);
-        (identity::spans(hit).chain(route)).any(|span| files.contains(&span.file()))
+        hit.behaviour.marks.has(Mark::Observed)
+            || (identity::spans(hit).chain(route)).any(|span| files.contains(&span.file()))
     };
     let loaded = loaded(package);
     if hits.iter().all(|hit| is_within(hit, &loaded))

@@ -1,6 +1,7 @@
 //! The smallest grant that covers a package's behaviours: one more view of them.
 
 mod command;
+mod observed;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -16,6 +17,7 @@ use crate::model::{
 };
 use crate::package::{FileKind, Language, Package};
 use command::Shell;
+pub use observed::Observed;
 
 pub fn grant(package: &Package, behaviours: &[Behaviour], skill: &Skill) -> Grant {
     let mut grant = Grant {
@@ -80,6 +82,23 @@ pub fn grant(package: &Package, behaviours: &[Behaviour], skill: &Skill) -> Gran
             what: "content that cannot be inspected".into(),
         }));
     grant
+}
+
+/// `seen` is absent if the report is of other bytes.
+pub fn add_observed(grant: &mut Grant, seen: Option<Vec<Capability>>) {
+    match seen {
+        Some(seen) => seen.iter().for_each(|it| add_resource(grant, it)),
+        None => drop(
+            grant.unresolved.insert(Unresolved {
+                file: grant.path.clone(),
+                member: None,
+                line: 1,
+                what:
+                    "what it does when run, since the report holds no observation of this version"
+                        .into(),
+            }),
+        ),
+    }
 }
 
 fn add_resource(grant: &mut Grant, capability: &Capability) {

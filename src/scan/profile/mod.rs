@@ -47,8 +47,8 @@ pub fn capabilities(
     let all = judged.chain(analysis.contacts.unjudged.iter().map(|own| (own, false)));
     let (mut done, mut mentioned) = (Entries::default(), Entries::default());
     for (behaviour, is_judged) in all.filter(|(own, _)| own.stance.is_live()) {
-        let (target, span) = (&behaviour.target, behaviour.span);
-        let is_accused = accused.contains(&span);
+        let (target, span) = (&behaviour.target, behaviour.own_span());
+        let is_accused = accused.contains(&behaviour.span);
         if let Some(host) = hosts::pointed_at(behaviour).filter(|_| is_accused) {
             done.add(CapabilityKind::Network, Action::Fetch, &host, span);
         }
@@ -56,6 +56,7 @@ pub fn capabilities(
             continue;
         };
         let standing = match kind {
+            _ if behaviour.marks.has(Mark::Observed) => Standing::Done,
             CapabilityKind::Network if is_accused => Standing::Done,
             CapabilityKind::Network => hosts.standing(behaviour, is_judged),
             CapabilityKind::Command => programs.standing(behaviour),
@@ -76,6 +77,23 @@ pub fn capabilities(
     }
     mentioned.0.retain(|key, _| !done.0.contains_key(key));
     [done, mentioned].map(|entries| entries.listed(evidence))
+}
+
+/// What it was seen to do in the sandbox.
+pub fn observed(analysis: &Analysis, evidence: &Evidence) -> Vec<Capability> {
+    let mut seen = Entries::default();
+    let is_seen = |own: &&Behaviour| own.marks.has(Mark::Observed) && own.stance.is_live();
+    for behaviour in analysis.behaviours.iter().filter(is_seen) {
+        if let Some(kind) = kind(behaviour) {
+            seen.add(
+                kind,
+                behaviour.action,
+                &behaviour.target,
+                behaviour.own_span(),
+            );
+        }
+    }
+    seen.listed(evidence)
 }
 
 /// Each capability's first place.
