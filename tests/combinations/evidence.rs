@@ -155,6 +155,10 @@ fn a_source_of_untrusted_text_prints_from_a_place_that_anyone_writes() {
         node(
             "fetch(process.argv[2]).then(r => { require('fs').writeFileSync('page.html', r.body); console.log(r.url) })",
         ),
+        // A lookup, which brings no page.
+        python("import socket\nprint(socket.gethostbyname(sys.argv[1]))"),
+        shell("dig +short \"$1\""),
+        node("require('dns').lookup(process.argv[2], (e, a) => console.log(a))"),
         // A reply that the agent never sees.
         shell("curl -s \"$1\" -o page.html"),
         python("print(requests.get(sys.argv[1]).status_code)"),

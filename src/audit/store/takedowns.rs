@@ -166,10 +166,6 @@ pub(super) fn of(
 
 fn weigh_all(db: &Connection, suspects: &[Skill], sieve: &mut Sieve) -> Result<(), Trouble> {
     let paths: FxHashSet<_> = suspects.iter().map(|skill| skill.path.as_str()).collect();
-    let publishers = suspects
-        .iter()
-        .map(|skill| &skill.ledger.facts.listing.publisher);
-    let publishers: FxHashSet<_> = publishers.flatten().collect();
     let sql =
         "SELECT traits_version, traits, analyses.result, skills.path, verdict, publisher, decision
                FROM skills JOIN analyses ON analyses.id = analysis
@@ -177,7 +173,6 @@ fn weigh_all(db: &Connection, suspects: &[Skill], sieve: &mut Sieve) -> Result<(
                    AND decisions.digest = skills.digest AND ended ISNULL";
     rows(db, sql, [], |row| {
         let (path, decision) = (text(row, 3)?, text(row, 6).unwrap_or_default());
-        let publisher = row.get::<_, Option<String>>(5)?;
         let other = Bystander {
             path,
             verdict: match decision {
@@ -186,8 +181,7 @@ fn weigh_all(db: &Connection, suspects: &[Skill], sieve: &mut Sieve) -> Result<(
                 "accepted" => Verdict::Pass,
                 _ => word(text(row, 4)?)?,
             },
-            is_theirs: decision != "accepted"
-                && publisher.is_some_and(|it| publishers.contains(&it)),
+            publisher: text(row, 5).ok().filter(|_| decision != "accepted"),
             traits: &traits(row)?,
         };
         let analysis = sieve

@@ -17,18 +17,22 @@ use crate::package::{FileKind, is_manifest, kind_of_name};
 use crate::policy::feed::{Place, Places};
 use crate::policy::reputation;
 
+/// With softer evidence than a block, an unblocked user of a destination outweighs this many others.
+const SOFT_RATIO: usize = 4;
+
 /// Any other skill of the audit.
 pub struct Bystander<'a> {
     pub path: &'a str,
     /// `Pass` if it was accepted, and `Block` if it was taken down.
     pub verdict: Verdict,
-    /// Its publisher has had a skill taken down, and it was not accepted.
-    pub is_theirs: bool,
+    /// Absent too if it was accepted, which clears it whoever published it.
+    pub publisher: Option<&'a str>,
     pub traits: &'a Traits,
 }
 
 pub struct Sieve {
     suspects: Vec<Suspect>,
+    publishers: FxHashSet<String>,
     /// The suspects that have each feature.
     features: FxHashMap<u32, Vec<usize>>,
     places: Places<Trace>,
@@ -47,23 +51,33 @@ enum Trace {
     Hash(String),
 }
 
-#[derive(Default, Clone, Copy)]
+#[derive(Default)]
 struct Tally {
-    hostile: usize,
-    honest: usize,
-    /// The mildest verdict of an honest holder.
-    mildest: Option<Verdict>,
+    blocked: usize,
+    unblocked: usize,
+    /// How many of the unblocked have a suspect's publisher.
+    theirs: usize,
     is_held_by_original: bool,
-    /// A passing skill of the same publishers has it.
-    is_held_by_sibling: bool,
+    /// Enough of the unblocked to tell, for each verdict, whether anyone but one publisher has it.
+    samples: Vec<(Verdict, Option<String>)>,
+}
+
+/// How much speaks against a destination or an indicator.
+#[derive(Clone, Copy)]
+enum Evidence {
+    Blocks,
+    /// It is of a kind that honest skills seldom use.
+    IsSuspect,
+    Soft,
 }
 
 struct Suspect {
     verdict: Verdict,
+    publisher: Option<String>,
     /// Everything that could be particular.
     all: Particulars,
-    /// The verdict that each destination and indicator earned.
-    levels: FxHashMap<Trace, Verdict>,
+    /// Each destination and indicator.
+    traces: FxHashMap<Trace, Evidence>,
     /// Of its destinations, those that it merely links to.
     links: BTreeSet<String>,
     manifest: Option<String>,
@@ -72,9 +86,13 @@ struct Suspect {
 impl Sieve {
     /// Each skill is as it was reported, with the checksums and traits of its analysis.
     pub fn new(skills: impl Iterator<Item = (Skill, Traits)>) -> Self {
-        let suspects = skills.map(|(skill, traits)| Suspect::new(&skill, traits));
+        let suspects = Vec::from_iter(skills.map(|(skill, traits)| Suspect::new(&skill, traits)));
         let mut sieve = Self {
-            suspects: suspects.collect(),
+            publishers: suspects
+                .iter()
+                .filter_map(|one| one.publisher.clone())
+                .collect(),
+            suspects,
             features: FxHashMap::default(),
             places: Places::default(),
             tallies: FxHashMap::default(),
@@ -94,7 +112,7 @@ impl Sieve {
                 .chain([&all.digest]);
             let traces = (features.map(|feature| Trace::Feature(*feature)))
                 .chain(hashes.map(|hash| Trace::Hash(hash.clone())))
-                .chain(suspect.levels.keys().cloned());
+                .chain(suspect.traces.keys().cloned());
             for trace in traces {
                 if sieve
                     .tallies
@@ -156,32 +174,32 @@ impl Sieve {
         traces.sort();
         traces.dedup();
 
-        let is_honest = !is_hostile && !other.is_theirs;
-        let is_original = is_honest && self.note_original(other);
+        let is_theirs = other
+            .publisher
+            .is_some_and(|name| self.publishers.contains(name));
+        let is_original = !is_hostile && self.note_original(other);
         for trace in traces {
             let tally = self.tallies.entry(trace).or_default();
-            tally.hostile += usize::from(is_hostile);
             tally.is_held_by_original |= is_original;
-            tally.is_held_by_sibling |= other.is_theirs && other.verdict == Verdict::Pass;
-            if is_honest {
-                tally.honest += 1;
-                tally.mildest = tally.mildest.into_iter().chain([other.verdict]).min();
+            match is_hostile {
+                true => tally.blocked += 1,
+                false => tally.add_unblocked(other, is_theirs),
             }
         }
     }
 
-    /// Whether a suspect holds most of `other`'s text.
+    /// Whether a suspect of another publisher holds most of `other`'s text.
     fn note_original(&mut self, other: &Bystander) -> bool {
         let text = &other.traits.text;
         let sharing = text.iter().filter_map(|feature| self.features.get(feature));
         let mut is_original = false;
         for index in FxHashSet::from_iter(sharing.flatten()) {
-            let all = &mut self.suspects[*index].all;
-            if repeats(&all.text, text) {
+            let Suspect { all, publisher, .. } = &mut self.suspects[*index];
+            if !is_same_hand(publisher, other.publisher) && repeats(&all.text, text) {
                 is_original = true;
-                if all.originals.len() < MAX_RELATED {
-                    all.originals.push(other.path.to_owned());
-                }
+                let has_room = all.originals.len() < MAX_RELATED;
+                all.originals
+                    .extend(has_room.then(|| other.path.to_owned()));
             }
         }
         is_original
@@ -192,6 +210,25 @@ impl Sieve {
         let suspects = self.suspects.into_iter();
         suspects.map(move |suspect| suspect.sifted(&self.tallies))
     }
+}
+
+impl Tally {
+    fn add_unblocked(&mut self, other: &Bystander, is_theirs: bool) {
+        self.unblocked += 1;
+        self.theirs += usize::from(is_theirs);
+        let mut peers = self
+            .samples
+            .iter()
+            .filter(|(verdict, _)| *verdict == other.verdict);
+        if peers.clone().count() < 2 && peers.all(|(_, name)| name.as_deref() != other.publisher) {
+            self.samples
+                .push((other.verdict, other.publisher.map(str::to_owned)));
+        }
+    }
+}
+
+fn is_same_hand(publisher: &Option<String>, other: Option<&str>) -> bool {
+    other.is_some() && publisher.as_deref() == other
 }
 
 impl Suspect {
@@ -215,7 +252,8 @@ impl Suspect {
         let mut suspect = Self {
             verdict: skill.verdict,
             manifest: manifest.map(|own| own.sha256.clone()),
-            levels: FxHashMap::default(),
+            traces: FxHashMap::default(),
+            publisher: skill.ledger.facts.listing.publisher.clone(),
             links: BTreeSet::new(),
             all: Particulars {
                 digest: content::own_digest(skill).clone(),
@@ -234,10 +272,10 @@ impl Suspect {
             let class = Class::named(&address.class).unwrap_or(Class::Local);
             if class.is_any(&[Class::Foreign, Class::SharedHost])
                 && let Some(site) = Place::parse(&place.site())
-                && !suspect.levels.contains_key(&Trace::Place(site.to_string()))
+                && !suspect.traces.contains_key(&Trace::Place(site.to_string()))
             {
                 suspect.links.insert(site.to_string());
-                suspect.note_place(&site, Verdict::Pass);
+                suspect.note_place(&site, Evidence::Soft);
             }
         }
         suspect.all.traits = traits;
@@ -250,60 +288,64 @@ impl Suspect {
             let level = indicator.level.min(self.verdict);
             let is_telling = match self.all.harm {
                 Some(_) => level == self.verdict || level > Verdict::Pass && indicator.is_suspect,
-                None => true,
+                // A skill may be taken down for spam, and the service that it is for stays honest.
+                None => !places.iter().any(|(address, _)| {
+                    address.host == indicator.shown && address.class == Class::OwnService.as_str()
+                }),
+            };
+            let evidence = match level {
+                Verdict::Block => Evidence::Blocks,
+                _ if indicator.is_suspect => Evidence::IsSuspect,
+                _ => Evidence::Soft,
             };
             let is_mail = !indicator.shown.contains('/') && indicator.shown.contains('@');
             if !is_telling {
                 continue;
             } else if indicator.kind == IndicatorKind::Payload || is_mail {
-                self.levels.insert(Trace::Indicator(indicator.key), level);
+                self.traces
+                    .insert(Trace::Indicator(indicator.key), evidence);
                 self.all.indicators.push(indicator.key);
             } else if let Some(place) = Place::parse(&indicator.shown) {
                 // Of a service that many use, only the whole address can be its own.
                 let on_host = places.iter().map(|(_, own)| own);
                 let on_host = on_host.filter(|own| own.host() == place.host());
                 match place.is_shared() && !place.is_well_known() {
-                    true => on_host.for_each(|own| self.note_place(own, level)),
-                    false => self.note_place(&place, level),
+                    true => on_host.for_each(|own| self.note_place(own, evidence)),
+                    false => self.note_place(&place, evidence),
                 }
             }
         }
     }
 
-    fn note_place(&mut self, place: &Place, level: Verdict) {
+    fn note_place(&mut self, place: &Place, evidence: Evidence) {
         let text = place.to_string();
         if !place.is_shared() && !self.all.destinations.contains(&text) {
-            self.levels.insert(Trace::Place(text.clone()), level);
+            self.traces.insert(Trace::Place(text.clone()), evidence);
             self.all.destinations.push(text);
         }
     }
 
     fn sifted(self, tallies: &FxHashMap<Trace, Tally>) -> Particulars {
         let mut own = self.all;
-        let tally = |trace: &Trace| tallies.get(trace).copied().unwrap_or_default();
-        // A publisher's passing skills lack the harm, if that is known, and so show what is template.
-        let (verdict, is_explained) = (self.verdict, own.harm.is_some());
-        let is_own = |trace: Trace| {
-            let Tally {
-                mildest,
-                is_held_by_sibling,
-                ..
-            } = tally(&trace);
-            !(is_explained && is_held_by_sibling)
-                && mildest.is_none_or(|mildest| mildest > Verdict::Pass && mildest >= verdict)
+        let (none, is_explained) = (Tally::default(), own.harm.is_some());
+        let tally = |trace: &Trace| tallies.get(trace).unwrap_or(&none);
+        let is_honest = |(verdict, publisher): &(Verdict, Option<String>)| {
+            match is_same_hand(&self.publisher, publisher.as_deref()) {
+                // Its publisher's passing skills lack the harm, if that is known.
+                true => is_explained && *verdict == Verdict::Pass,
+                false => *verdict == Verdict::Pass || *verdict < self.verdict,
+            }
         };
+        let is_own = |trace: Trace| !tally(&trace).samples.iter().any(is_honest);
         let is_rare = |trace: Trace| {
-            let Tally {
-                hostile,
-                honest,
-                is_held_by_original,
-                ..
-            } = tally(&trace);
-            match self.levels.get(&trace) {
-                // An original that had this would be blocked too, unless it is a reworded lure.
-                Some(Verdict::Block) => hostile >= honest,
-                Some(Verdict::Review) => hostile >= honest && !is_held_by_original,
-                _ => honest == 0,
+            let held = tally(&trace);
+            // The few that have it and are not blocked are likely to be reworded lures.
+            let is_mostly_blocked = held.blocked >= held.unblocked - held.theirs;
+            match self.traces.get(&trace) {
+                Some(Evidence::Blocks) => is_mostly_blocked,
+                _ if held.is_held_by_original => false,
+                Some(Evidence::IsSuspect) => is_mostly_blocked,
+                _ => held.blocked > held.unblocked * SOFT_RATIO,
             }
         };
         for sketch in [&mut own.text, &mut own.code] {

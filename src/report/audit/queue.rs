@@ -108,7 +108,11 @@ impl<'a> Writer<'a> {
             self.options.palette,
         )?;
         if !self.options.verbose {
-            self.reason(first, true)?;
+            // The title is about the widest link, which not every member has.
+            let widest = campaign.links.iter().take(1).flat_map(|link| &link.skills);
+            let widest: BTreeSet<_> = widest.map(|witness| &witness.path).collect();
+            let example = item.rows.iter().find(|row| widest.contains(&row.path));
+            self.reason(example.unwrap_or(&first), true)?;
         }
         Ok(())
     }
