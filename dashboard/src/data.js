@@ -50,7 +50,7 @@
  *   fix?: {end: "source" | "sink", remedy: string}}} Chain
  * @typedef {{kind: string, reason: string, via?: string, groups?: string[], links: number,
  *   sources: End[], sinks: End[]}} Channel
- * @typedef {{compared: number, linked: number, links: number, chains: Chain[], channels: Channel[],
+ * @typedef {{compared: number, outdated: number, linked: number, links: number, chains: Chain[], channels: Channel[],
  *   hubs: {path: string, name: string, links: number, roles: string[]}[],
  *   components: {links: number, skills: string[]}[]}} Combinations
  *

@@ -19,9 +19,12 @@ const CHANNELS_DRAWN = 10;
  * @returns {{element: HTMLElement, start?: () => void}}
  */
 export function graphView(report, graph, options) {
+  const caveat =
+    graph.outdated > 0 &&
+    `Left out: ${count(graph.outdated, "skill")} that an earlier release analysed. Run the audit again.`;
   if (graph.links === 0) {
     const text = `No risk link among ${count(graph.compared, "skill")} that may be installed.`;
-    return { element: h("div", "page", card("Risk graph", null, empty(text))) };
+    return { element: h("div", "page", card("Risk graph", caveat, empty(text))) };
   }
   // Each kind is drawn once before any is drawn twice.
   const firsts = new Map(graph.channels.toReversed().map((one) => [one.kind, one])).values();
@@ -41,6 +44,7 @@ export function graphView(report, graph, options) {
       tile("Linked skills", number(graph.linked), `of ${number(graph.compared)} not blocked`),
       tile("Components", number(graph.components.length), largest),
     ),
+    caveat && h("p", "remark", caveat),
     card(
       "Risk graph",
       "Each skill on the left links to each on the right that shares a box with it. Choose any box for its chains.",

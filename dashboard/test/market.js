@@ -115,6 +115,8 @@ export function busyMarket() {
   market.add("honest/subdomain", "See https://docs.pastes.invalid/guide.");
   const padding = Array.from({ length: 150 }, (_, at) => `- https://a.invalid/page-${at}`);
   market.add("honest/many-links", [...padding, "- https://z.invalid/last"].join("\n"));
+  const record = JSON.stringify({ latest: { commit: "https://z.invalid/commit/1" } });
+  fs.writeFileSync(market.path("honest/subdomain/_meta.json"), record);
   market.add("honest/warning", "Never download anything from https://z.invalid/last.");
   for (let at = 0; at < 10; at++) market.add(`quiet-${at}/plain-${at}`, "Sort the notes by date.");
   for (const name of fs.readdirSync(path.join(ROOT, "fixtures/combinations"))) {

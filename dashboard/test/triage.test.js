@@ -107,7 +107,7 @@ onAudit("a click on a host filters by exactly that host", async (page) => {
   }
 });
 
-onAudit("padding hides no host, and a warning is no link", async (page) => {
+onAudit("padding hides no host, and neither a warning nor metadata is a link", async (page) => {
   await bookmark(page, "#triage?show=all&host=z.invalid");
   assert.deepEqual(await listedNames(page), ["many-links"]);
   await shows(page, ".evidence", "Not listed or searched: 50 more.");
@@ -270,6 +270,9 @@ function brokenWords() {
       range.setStart(text, word.index);
       range.setEnd(text, word.index + word[0].length);
       const parts = [...range.getClientRects()];
+      // The rest of a line that was cut is out of sight.
+      if (parent.matches(".cut") && parts[0].top >= frame.getBoundingClientRect().bottom - 2)
+        continue;
       const edge = Math.min(frame?.getBoundingClientRect().right ?? innerWidth, innerWidth);
       if (parts.length > 1 || parts[0]?.right > edge + 1) broken.push(word[0]);
     }

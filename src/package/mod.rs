@@ -43,6 +43,7 @@ pub use discover::{discover_reference, discover_sources, discover_upload};
 pub use error::DiscoverError;
 pub use file::{File, FileKind, Frontmatter, Language};
 pub use language::kind_of_name;
+pub(crate) use layout::LAYOUT;
 pub use own::{HiddenWords, HostFolder, Wanted, both_names, is_manifest, masked_line};
 pub use paths::{
     join as join_paths, join_in as join_paths_in, normalised, relative as relative_path,

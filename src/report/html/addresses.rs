@@ -6,7 +6,8 @@ use serde::Serialize;
 use super::skill::inside;
 use crate::catalog::clients::urls;
 use crate::catalog::hosts::Address;
-use crate::model::{Capability, CapabilityKind, Finding, Mention, Skill};
+use crate::model::{Capability, CapabilityKind, Finding, Mention, Skill, UsedAddress};
+use crate::package::LAYOUT;
 
 /// Past this many, only a host that is not listed yet is added, without its path.
 const PATHS_LISTED: usize = 100;
@@ -47,9 +48,7 @@ impl Addresses {
         for (address, place) in cited {
             all.add(&address.host, &address.path, "in a finding", place);
         }
-        // A deny list sends nobody there.
-        let mut recorded =
-            Vec::from_iter(recorded.iter().filter(|one| one.mention != Mention::Denied));
+        let mut recorded = Vec::from_iter(recorded.iter().filter(|one| leads_somewhere(one)));
         recorded.sort_by_cached_key(|one| {
             let is_named = |finding: &Finding| finding.message.contains(&one.host);
             (!skill.findings.iter().any(is_named), one.action.is_none())
@@ -94,6 +93,12 @@ impl Addresses {
         self.joined.push_str(&address);
         self.uses.listed.push((usage, place));
     }
+}
+
+/// A deny list sends nobody there, and neither does the marketplace's own record of the skill.
+fn leads_somewhere(address: &UsedAddress) -> bool {
+    let is_metadata = address.action.is_none() && address.at.file == LAYOUT.listing.file;
+    address.mention != Mention::Denied && !is_metadata
 }
 
 fn cited_in(finding: &Finding, with_excerpts: bool) -> impl Iterator<Item = Address> {
