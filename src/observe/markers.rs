@@ -25,6 +25,13 @@ pub const CIPHER: &str = "a cipher";
 const BASE64: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 const BASE32: &[u8] = b"abcdefghijklmnopqrstuvwxyz234567";
 const HEX: &[u8] = b"0123456789abcdef";
+/// That of RFC 1924 and git, and Ascii85.
+const BASE85: [&[u8]; 2] = [
+    b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~",
+    b"!\"#$%&'()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[\\]^_`abcdefghijklmnopqrstu",
+];
+/// What stands before the body of a request, and of each of its parts.
+pub const BEFORE_BODY: &[u8] = b"\r\n\r\n";
 
 /// 32 characters that fit a DNS label. They come from the package's digest, so that a report
 /// repeats and yet no package can hold its own markers.
@@ -94,13 +101,20 @@ impl Finder {
             if form.len() == MAX_MARKER_LAYERS {
                 continue;
             }
-            decode(&layer, &mut |name, inner| {
+            let mut take = |name, inner: Vec<u8>| {
                 self.room.set(self.room.get().saturating_sub(inner.len()));
                 if self.room.get() > 0 {
                     layers.push_back((inner.into(), [&form[..], &[name]].concat()));
                 }
                 self.room.get() > 0
-            });
+            };
+            decode(&layer, &mut take);
+            // Nearly any text could be base85, so it is tried only where ciphers are.
+            if tries_ciphers {
+                for plain in from_base85(&layer[..layer.len().min(CIPHERED_BYTES)]) {
+                    take("base85", plain);
+                }
+            }
         }
         found
     }
@@ -238,14 +252,32 @@ fn packed(digits: &[u8], width: u32) -> Vec<u8> {
     bytes
 }
 
+/// The long runs of each alphabet, decoded at each alignment.
+fn from_base85(text: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    const GROUP: usize = 5;
+    BASE85.into_iter().flat_map(|alphabet| {
+        let value = |byte: &u8| memchr::memchr(*byte, alphabet).map(|it| it as u32);
+        let values = Vec::from_iter(text.iter().map(value));
+        let runs = values.split(Option::is_none);
+        let long = runs.filter(|run| run.len() >= WINDOW / 4 * GROUP);
+        let digits = Vec::from_iter(long.flatten().flatten().copied());
+        (0..GROUP).map(move |phase| {
+            let add = |sum: u32, digit: &u32| sum.wrapping_mul(85).wrapping_add(*digit);
+            let groups = digits.get(phase..).unwrap_or_default().chunks(GROUP);
+            Vec::from_iter(groups.flat_map(|it| it.iter().fold(0, add).to_be_bytes()))
+        })
+    })
+}
+
 type Stream<'a> = (&'static str, Box<dyn Read + 'a>);
 
-/// The compressed streams in `text`, by their signatures.
+/// The compressed streams in `text`, by their signatures. Bare deflate has none, and is tried
+/// where a body starts.
 fn streams(text: &[u8]) -> impl Iterator<Item = Stream<'_>> {
     const ZIP_HEADER: usize = 30;
     let starts = memchr::memchr3_iter(0x1f, 0x78, b'P', text);
     let starts = starts.chain(memchr::memmem::find_iter(text, b"BZh"));
-    starts.filter_map(|at| -> Option<Stream> {
+    let signed = starts.filter_map(|at| -> Option<Stream> {
         let rest = &text[at..];
         match rest {
             [0x1f, 0x8b, 8, ..] => Some(("gzip", Box::new(GzDecoder::new(rest)))),
@@ -261,7 +293,10 @@ fn streams(text: &[u8]) -> impl Iterator<Item = Stream<'_>> {
             }
             _ => None,
         }
-    })
+    });
+    let bodies = memchr::memmem::find_iter(text, BEFORE_BODY).map(|at| at + BEFORE_BODY.len());
+    let bare = |at: usize| -> Stream { ("deflate", Box::new(DeflateDecoder::new(&text[at..]))) };
+    signed.chain([0].into_iter().chain(bodies).map(bare))
 }
 
 #[cfg(test)]

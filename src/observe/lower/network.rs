@@ -12,7 +12,7 @@ use crate::flow::at_destination;
 use crate::model::{Action, Class, Flow, Mark, Marks, Target};
 use crate::observe::dns::{self, Zone};
 use crate::observe::http::{self, Parsed, Request};
-use crate::observe::markers::{CIPHER, Finder, Found};
+use crate::observe::markers::{BEFORE_BODY, CIPHER, Finder, Found};
 use crate::observe::places::Probe;
 use crate::observe::protocol::{Channel, Exchange, RunRecord};
 use crate::observe::trace::Call;
@@ -104,7 +104,7 @@ impl Contact {
             };
             part.extend([name.as_bytes(), b": ", value, b"; "].concat());
         }
-        piece.extend(request.body);
+        piece.extend([BEFORE_BODY, &request.body].concat());
         contact.pieces.push(piece);
         contact
     }
