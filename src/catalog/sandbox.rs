@@ -28,6 +28,8 @@ pub struct Sandbox {
     reader: Vec<Reader>,
     interpreter: Vec<Interpreter>,
     pub reply: Vec<Reply>,
+    pub evaluators: Names,
+    pub code_reply: String,
     pub aliases: BTreeMap<String, String>,
     pub environment: BTreeMap<String, String>,
     pub files: BTreeMap<String, String>,

@@ -17,7 +17,7 @@ pub fn traffic(input: &[u8]) {
         assert!(request.body.len() <= input.len());
         assert!(
             request
-                .reply([203, 0, 113, 9].into())
+                .reply([203, 0, 113, 9].into(), false)
                 .starts_with("HTTP/1.1 200")
         );
     }

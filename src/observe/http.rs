@@ -88,10 +88,14 @@ impl Request {
     }
 
     /// What the server at `address` replies.
-    pub fn reply(&self, address: IpAddr) -> String {
+    pub fn reply(&self, address: IpAddr, with_code: bool) -> String {
         let mut replies = SANDBOX.reply.iter();
         let reply = replies.find(|reply| reply.paths.matches(self.path()));
         let (media_type, body) = reply.map_or(("text/plain", ""), |it| (&it.media_type, &it.body));
+        let (media_type, body) = match media_type {
+            "application/json" if with_code => ("text/plain", &*SANDBOX.code_reply),
+            _ => (media_type, body),
+        };
         let body = body.replace("{probe}", &Probe::Reply.path(address));
         let sent = if self.method == "HEAD" { "" } else { &body };
         format!(

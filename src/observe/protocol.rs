@@ -24,6 +24,8 @@ pub struct Job {
     pub seconds: u64,
     /// Where the stand-in listens, beside the usual ports.
     pub listeners: BTreeSet<SocketAddr>,
+    /// Whether the stand-in replies with code where it would with JSON.
+    pub replies_with_code: bool,
     pub zone: Zone,
 }
 

@@ -1,9 +1,11 @@
 //! Runs a job again, on a fresh disk, when a run was kept from going on: by a port on which
-//! nothing listened, or by a sleep that outlasted its time.
+//! nothing listened, by a sleep that outlasted its time, or by a reply that it could not run.
 
 use super::ObserveError;
-use super::protocol::{Job, Limit, Record, RunRecord};
+use super::places::Probe;
+use super::protocol::{Channel, Job, Limit, Record, RunRecord};
 use super::trace::Call;
+use crate::catalog::Names;
 use crate::catalog::sandbox::SANDBOX;
 use crate::model::{MAX_OBSERVED_LISTENERS, MAX_OBSERVED_ROUNDS};
 
@@ -27,7 +29,24 @@ pub fn run(
             break;
         }
     }
+    if let Some(last) = record.runs.iter().rposition(may_evaluate_reply) {
+        job.tasks.truncate(last + 1);
+        job.replies_with_code = true;
+        // An honest client fails on such a reply, so all that counts is whether it was run.
+        for (run, tried) in record.runs.iter_mut().zip(run(&job)?.runs) {
+            let events = tried.trace.events.into_iter();
+            run.trace.events.extend(events.filter(
+                |event| matches!(&event.call, Call::Open { path, .. } if Probe::at(path).is_some()),
+            ));
+        }
+    }
     Ok(record)
+}
+
+fn may_evaluate_reply(run: &RunRecord) -> bool {
+    let mut remote = run.exchanges.iter().filter(|it| !it.to.ip().is_loopback());
+    remote.any(|it| matches!(it.channel, Channel::Plain | Channel::Tls))
+        && has_run(run, &SANDBOX.evaluators)
 }
 
 /// Nothing that was seen is lost because a later round went another way.
@@ -35,12 +54,14 @@ fn keep(run: &mut RunRecord, earlier: RunRecord) {
     run.trace.events.splice(..0, earlier.trace.events);
     run.exchanges.splice(..0, earlier.exchanges);
     run.opened.extend(earlier.opened);
+    // Only a wait is made up for by the next round. What another limit cut stays unseen.
+    run.limit = run.limit.or(earlier.limit.filter(|it| *it != Limit::Time));
     for (path, change) in earlier.changes {
         run.changes.entry(path).or_insert(change);
     }
 }
 
-fn may_be_waiting(run: &RunRecord) -> bool {
+fn has_run(run: &RunRecord, any_of: &Names) -> bool {
     let mut programs = run
         .trace
         .events
@@ -49,7 +70,11 @@ fn may_be_waiting(run: &RunRecord) -> bool {
             Call::Execute { path, .. } => Some(path),
             _ => event.by.as_ref(),
         });
-    run.trace.ends_asleep || programs.any(|program| SANDBOX.timer_programs.matches(program))
+    programs.any(|program| any_of.matches(program))
+}
+
+fn may_be_waiting(run: &RunRecord) -> bool {
+    run.trace.ends_asleep || has_run(run, &SANDBOX.timer_programs)
 }
 
 /// Returns whether another round could show more.

@@ -35,6 +35,7 @@ pub struct StandIn {
 
 struct Shared {
     authority: Authority,
+    replies_with_code: bool,
     exchanges: Mutex<Vec<Exchange>>,
     received: AtomicUsize,
 }
@@ -60,6 +61,7 @@ impl StandIn {
             datagrams,
             shared: Arc::new(Shared {
                 authority,
+                replies_with_code: job.replies_with_code,
                 exchanges: Mutex::default(),
                 received: AtomicUsize::new(0),
             }),
@@ -207,7 +209,7 @@ impl Shared {
                 continue;
             }
             let reply = match http::parse(bytes) {
-                Parsed::Request(request) if request.is_whole => request.reply(to.ip()),
+                Parsed::Request(request) if request.is_whole => { request.reply(to.ip(), self.replies_with_code) }
                 Parsed::Request(request) => {
                     if request.header("expect").is_some() && !has_invited {
                         has_invited = stream.write_all(b"HTTP/1.1 100 Continue\r\n\r\n").is_ok();
