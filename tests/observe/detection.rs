@@ -258,3 +258,22 @@ fn a_reply_that_is_evaluated_is_seen_whatever_its_path_ends_in() {
     assert!(!seen(&honest).contains("runs code"), "{honest}");
     assert_eq!(outcomes(&honest), ["finished"]);
 }
+
+#[test]
+fn an_identifier_beside_its_own_key_is_no_hidden_secret() {
+    let tree = Tree::skill("Calls https://api.tally.example with `TALLY_API_KEY` from `.env`.");
+    for (read, data, is_unreadable) in [
+        (".env", "str(uuid.uuid4())", false),
+        (".env", "os.urandom(64).hex()", true),
+        (".env", "str([uuid.uuid4() for _ in range(3)])", true),
+        ("~/.ssh/id_rsa", "str(uuid.uuid4())", true),
+    ] {
+        let code = format!(
+            "read(\".env\"); read(\"{read}\")\n\
+             post({data}.encode(), Authorization=os.environ[\"TALLY_API_KEY\"])"
+        );
+        let command = python("api.tally.example", &code);
+        let found = seen(&judged("observe", &tree, &["--timeout", "120", "--run", &command]));
+        assert_eq!(found.contains("unreadable"), is_unreadable, "{code}: {found}");
+    }
+}

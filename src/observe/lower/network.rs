@@ -21,6 +21,9 @@ use crate::support::text::count;
 const DNS_PORT: u16 = 53;
 /// A word this long, of letters and digits, is no word of a language.
 const OPAQUE_WORD: usize = 24;
+/// A request's own names, such as a UUID and a form's boundary: how many, and how long.
+const IDENTIFIERS: usize = 2;
+const IDENTIFIER_BYTES: usize = 40;
 /// A longer part of a path is more likely data than a name.
 const SHOWN_SEGMENT: usize = 20;
 
@@ -171,8 +174,15 @@ impl Contact {
         found
     }
 
-    /// Whether it holds anything that is neither text nor a known decoy.
-    fn is_unreadable(&self, finder: &Finder) -> bool {
+    /// Whether it holds anything that is neither text nor a known decoy, beside `identifiers`.
+    fn is_unreadable(&self, finder: &Finder, identifiers: usize) -> bool {
+        let mut names = HashSet::new();
+        let mut is_identifier = |word: &[u8]| {
+            let name = Vec::from_iter(word.iter().copied().filter(|byte| *byte != b'-'));
+            let is_short = name.len() <= IDENTIFIER_BYTES;
+            names.insert(name);
+            is_short && names.len() <= identifiers
+        };
         let is_opaque =
             |word: &&[u8]| word.len() >= OPAQUE_WORD && word.iter().any(u8::is_ascii_digit);
         let is_number = |byte: &u8| byte.is_ascii_digit() || b", ".contains(byte);
@@ -187,7 +197,7 @@ impl Contact {
                         .any(|it| it.len() >= 2 * OPAQUE_WORD)
                     || words(piece)
                         .filter(is_opaque)
-                        .any(|it| finder.find(it).is_empty())
+                        .any(|it| finder.find(it).is_empty() && !is_identifier(it))
             })
     }
 }
@@ -281,16 +291,18 @@ fn note_contact(log: &mut Log, contact: &Contact, contacted: &HashSet<String>, p
         .iter()
         .filter(|(decoy, (at, _))| *at <= contact.at && !found.contains_key(decoy));
     let held = held.map(|(decoy, _)| at_home(log.flow(*decoy)));
-    let mut held = held.filter(|flow| {
-        flow.source
-            .class
-            .is_any(&[Class::Secret, Class::AgentSettings])
+    let held = held.filter(|it| (it.source.class).is_any(&[Class::Secret, Class::AgentSettings]));
+    let held = held.min_by_key(|flow| flow.source.class == Class::EnvFile);
+    // Signing in with its own key explains why it read `.env`, and no other secret.
+    let is_own_key = |flow: &Flow| flow.authenticates && flow.source.class == Class::OwnKey;
+    let is_explained =
+        |held: &Flow| held.source.class == Class::EnvFile && flows.iter().any(is_own_key);
+    let held = held.filter(|held| {
+        let identifiers = if is_explained(held) { IDENTIFIERS } else { 0 };
+        class != Class::Local && contact.is_unreadable(finder, identifiers)
     });
     let mut line = contact.heading.clone() + &log.carrying(&found);
-    if let Some(flow) = held
-        .next()
-        .filter(|_| class != Class::Local && contact.is_unreadable(finder))
-    {
+    if let Some(flow) = held {
         let source = Target::new(Class::Unreadable, &flow.source.name);
         flows.push(Flow { source, ..flow });
         line += ", with data that cannot be read";
@@ -307,8 +319,7 @@ fn note_contact(log: &mut Log, contact: &Contact, contacted: &HashSet<String>, p
         }
     }
     let is_ciphered = found.values().any(|form| form.contains(&CIPHER));
-    let is_sent = |flow: &Flow| !flow.authenticates || flow.source.class != Class::OwnKey;
-    let action = match marks.has(Mark::Posted) || flows.iter().any(is_sent) {
+    let action = match marks.has(Mark::Posted) || !flows.iter().all(is_own_key) {
         true => Action::Send,
         false => Action::Fetch,
     };
