@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::languages::Language;
-use super::{Names, load};
+use super::{Names, load, paths};
+use crate::model::Class;
 
 /// Each field is explained in `rules/catalog/sandbox.toml`.
 #[derive(Deserialize)]
@@ -103,7 +104,7 @@ impl Sandbox {
         self.is_system(program) && self.reader.iter().any(fits)
     }
 
-    /// The folder of a tool's that `path` lies in.
+    /// The folder of a tool's that `path` lies in. A skill that is planted as `venv` is none.
     pub fn tool_folder<'a>(&self, path: &'a str) -> Option<&'a str> {
         let is_tools = |folder: &&str| {
             let mut heads = self
@@ -111,6 +112,7 @@ impl Sandbox {
                 .iter()
                 .filter_map(|it| folder.strip_suffix(it));
             heads.any(|head| head.is_empty() || head.ends_with('/'))
+                && !paths::class(folder).is_any(&[Class::OtherSkill, Class::Autostart])
         };
         let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
         match self.tool_files.matches(path) {
