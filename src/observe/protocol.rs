@@ -48,6 +48,8 @@ pub struct Task {
 pub struct Record {
     /// One for each task.
     pub runs: Vec<RunRecord>,
+    /// The first file that is missing from the copy, and why.
+    pub uncopied: Option<(String, String)>,
     pub zone: Zone,
 }
 

@@ -176,3 +176,15 @@ fn a_nested_skill_runs_inside_its_plugin() {
     let report = common::json(&run(&["observe", path(&tree), "-f", "json"]).success());
     assert_eq!(outcomes(&report["skills"][1]), ["finished"]);
 }
+
+#[test]
+fn a_file_that_no_disk_takes_is_a_gap_and_the_rest_runs() {
+    let manifest = super::tree::manifest("Run `sort sample.txt`.");
+    let packed = super::tree::zip(&[("SKILL.md", manifest), (&"a".repeat(300), "a".into())]);
+    let tree = Tree::empty().with("a.zip", packed);
+    let archive = format!("{}/a.zip", path(&tree));
+    let report = common::json(&run(&["observe", &archive, "-f", "json"]).code(3));
+    let skill = &report["skills"][0];
+    assert_eq!(outcomes(skill), ["finished"]);
+    assert_contains(&skill["gaps"].to_string(), "could not be copied");
+}

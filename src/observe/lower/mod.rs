@@ -64,6 +64,11 @@ pub fn add(
             reason,
         });
     }
+    if let Some(((path, why), entry)) = record.uncopied.as_ref().zip(entries.first()) {
+        let path = places::shown(path, folder);
+        let reason = format!("{}{path} could not be copied: {why}", Observation::CUT);
+        analysis.gaps.push((entry.span.file(), reason));
+    }
     // The logs get their text only afterwards, so that the analysis does not read them.
     package.files.extend(logs.iter().map(|_| log::file()));
     seen.extend(derived.analyse(package, analysis, entries));

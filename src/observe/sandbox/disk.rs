@@ -19,6 +19,8 @@ use crate::observe::places::{PROJECT, WRITABLE};
 use crate::observe::protocol::{Bytes, Change, Item};
 
 pub struct Disk {
+    /// The first file that could not be made, and why.
+    pub uncopied: Option<(String, String)>,
     known: HashMap<PathBuf, Known>,
     notices: OwnedFd,
     watched: HashMap<i32, String>,
@@ -51,14 +53,22 @@ impl Disk {
         let mut files = Vec::from_iter(files);
         // Folders come first and links last, so that nothing is written through a link.
         for (path, _) in &files {
-            outside(path).parent().map(fs::create_dir_all).transpose()?;
+            // If this fails, so does making the file.
+            let _ = outside(path).parent().map(fs::create_dir_all);
         }
         files.retain(|(path, _)| !outside(path).is_dir());
         files.sort_by_key(|(_, item)| matches!(item, Item::Link(_)));
-        let mut known = HashMap::new();
-        for (path, item) in files {
-            let path = outside(&path);
-            let hash = create(&path, item)?;
+        let (mut known, mut uncopied) = (HashMap::new(), None);
+        for (name, item) in files {
+            let path = outside(&name);
+            let hash = match create(&path, item) {
+                Ok(hash) => hash,
+                // An archive can hold what no disk does. That must not cost the report.
+                Err(error) => {
+                    uncopied.get_or_insert((name, error.to_string()));
+                    continue;
+                }
+            };
             let stamp = stamp(&path.symlink_metadata()?);
             known.insert(path, Known { stamp, hash });
         }
@@ -70,9 +80,11 @@ impl Disk {
                 path.clone(),
             ))
         };
+        let watched = watched.iter().filter(|it| outside(it).symlink_metadata().is_ok());
         Ok(Self {
+            uncopied,
             known,
-            watched: watched.iter().map(watch).collect::<io::Result<_>>()?,
+            watched: watched.map(watch).collect::<io::Result<_>>()?,
             notices,
             last_asked: now(),
         })

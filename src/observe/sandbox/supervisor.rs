@@ -53,8 +53,9 @@ pub fn supervise() -> Result<(), ObserveError> {
         }
         runs.push(run);
     }
-    let zone = runner.stand_in.zone;
-    let reply = serde_json::to_vec(&Record { runs, zone }).to("send the record")?;
+    let (uncopied, zone) = (runner.disk.uncopied, runner.stand_in.zone);
+    let record = Record { runs, uncopied, zone };
+    let reply = serde_json::to_vec(&record).to("send the record")?;
     channel.write_all(&reply).to("send the record")
 }
 
