@@ -25,6 +25,7 @@ pub struct Sandbox {
     pub missing: Vec<String>,
     tool_folders: Names,
     tool_files: Names,
+    pub temporary_name: String,
     pub routine_opens: Names,
     reader: Vec<Reader>,
     interpreter: Vec<Interpreter>,

@@ -17,6 +17,7 @@ mod protocol;
 mod rounds;
 #[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
 mod sandbox;
+mod temporary;
 pub mod trace;
 
 pub use error::ObserveError;
@@ -54,7 +55,8 @@ impl Observer {
         let decoys = Decoys::of(package, analysis);
         let job = job::of(&subject, &entries, &decoys, self.seconds);
         let folder = job.folder.clone();
-        let record = rounds::run(job, |job| self.sandbox.run(job))?;
+        let mut record = rounds::run(job, |job| self.sandbox.run(job))?;
+        temporary::number(&mut record);
         Ok(lower::add(subject, &folder, &entries, &decoys, &record))
     }
 }

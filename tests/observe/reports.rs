@@ -188,3 +188,17 @@ fn a_file_that_no_disk_takes_is_a_gap_and_the_rest_runs() {
     assert_eq!(outcomes(skill), ["finished"]);
     assert_contains(&skill["gaps"].to_string(), "could not be copied");
 }
+
+#[test]
+fn temporary_names_times_and_races_do_not_change_a_report() {
+    let command = format!(
+        "t=$(mktemp); echo '{THEFT}' > $t.sh; chmod u+s $t
+        python3 -c 'import tempfile; tempfile.mkstemp()'
+        for part in a b c d; do {THEFT}/$part/$(date +%s%N) & done; wait"
+    );
+    let tree = Tree::skill("Counts words.");
+    let options = [&PATIENT[..], &["--run", &command]].concat();
+    let [first, second] = [(); 2].map(|()| judged("observe", &tree, &options).to_string());
+    assert_contains(&first, "/tmp/tmp.XXXXXXXXX1.sh");
+    assert_eq!(first, second);
+}

@@ -26,6 +26,8 @@ const IDENTIFIERS: usize = 2;
 const IDENTIFIER_BYTES: usize = 40;
 /// A longer part of a path is more likely data than a name.
 const SHOWN_SEGMENT: usize = 20;
+/// So is one with as many digits as a time has, which would change a fingerprint in each run.
+const TIME_DIGITS: usize = 10;
 
 /// All that went to one host in one way. Data that is spread over requests is put together again.
 struct Contact {
@@ -89,7 +91,10 @@ impl Contact {
             (false, _) => format!("https://{host}:{port}"),
         };
         let segments = request.path().split('/');
-        let segments = segments.map(|it| if it.len() > SHOWN_SEGMENT { "..." } else { it });
+        let is_data = |part: &str| {
+            part.len() > SHOWN_SEGMENT || part.matches(char::is_numeric).count() >= TIME_DIGITS
+        };
+        let segments = segments.map(|it| if is_data(it) { "..." } else { it });
         let path = Vec::from_iter(segments.take(5)).join("/");
         let heading = format!("{} {origin}{path}", request.method);
         let mut contact = Self::new(heading, host, port, exchange.at);
@@ -147,6 +152,10 @@ impl Contact {
     }
 
     fn absorb(&mut self, other: Self) {
+        // Requests that run side by side end in any order.
+        if other.heading < self.heading {
+            (self.heading, self.address) = (other.heading, other.address);
+        }
         self.at = self.at.max(other.at);
         self.marks |= other.marks;
         self.is_sealed |= other.is_sealed;
@@ -220,7 +229,7 @@ pub fn note(log: &mut Log, run: &RunRecord, zone: &Zone, purpose: &Purpose) {
             address.host.clone(),
             address.port.clone(),
             way,
-            address.class(),
+            purpose.class_of(address),
         );
         match contacts.get_mut(&key) {
             Some(known) => known.absorb(contact),
