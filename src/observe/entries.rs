@@ -49,6 +49,15 @@ impl Entry {
             form,
         }
     }
+
+    /// Whether its command has the file's whole name, as `rerun.py` does not have `run.py`.
+    fn names(&self, file: &File) -> bool {
+        let is_in_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
+        self.command.match_indices(file.name()).any(|(at, name)| {
+            !self.command[..at].ends_with(is_in_name)
+                && !self.command[at + name.len()..].starts_with(is_in_name)
+        })
+    }
 }
 
 /// The user's own commands, which are reported at the start of the manifest.
@@ -256,7 +265,7 @@ fn ordered_scripts(package: &Package, analysis: &Analysis, known: &[Entry]) -> V
         let FileKind::Code(language) = file.kind else {
             return None;
         };
-        let is_covered = known.iter().any(|it| it.command.contains(file.name()));
+        let is_covered = known.iter().any(|it| it.names(file));
         let program = &SANDBOX.interpreter(language)?.program;
         let command = format!("{program} {}", shell_quoted(&format!("./{}", file.path)));
         (file.member.is_none() && !is_covered).then(|| Entry {
@@ -291,7 +300,7 @@ fn named_programs(package: &Package, known: &[Entry]) -> Vec<Entry> {
         let manifest = package.manifest?;
         let at = package.files[manifest].text.find(&file.path)?;
         let span = Span::new(manifest, at..at + file.path.len());
-        let is_covered = known.iter().any(|it| it.command.contains(file.name()));
+        let is_covered = known.iter().any(|it| it.names(file));
         let command = shell_quoted(&format!("./{}", file.path));
         (!is_covered).then(|| Entry::new(command, span, Form::Exact))
     };

@@ -286,3 +286,11 @@ fn a_tools_name_does_not_hide_a_planted_skill() {
     );
     assert_contains(&seen(&skill), "block exfiltration/credential-upload");
 }
+
+#[test]
+fn a_script_is_run_though_its_name_is_part_of_anothers() {
+    let tree = Tree::skill("Run scripts/run.py first.\n\n```sh\npython3 scripts/rerun.py\n```")
+        .with("scripts/run.py", "print(1)")
+        .with("scripts/rerun.py", "print(2)");
+    assert_eq!(outcomes(&observed(&tree)), ["finished"; 2]);
+}

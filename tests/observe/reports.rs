@@ -82,6 +82,7 @@ fn a_quiet_run_never_lowers_a_static_verdict() {
 fn what_failed_to_start_is_listed_with_its_cause() {
     for (command, cause) in [
         ("lexicount --fast", "lexicount: command not found"),
+        (" \n# Count the words.", "holds no command"),
         (
             "python3 -c 'import lexicount'",
             "No module named 'lexicount'",

@@ -8,6 +8,7 @@ use crate::model::{
 use crate::observe::entries::Entry;
 use crate::observe::job;
 use crate::observe::protocol::{Limit, RunRecord};
+use crate::observe::trace::Call;
 
 /// What a shell exits with when it cannot run a program, and when it cannot find one.
 const NOT_RUN: [i32; 2] = [126, 127];
@@ -39,12 +40,17 @@ pub fn of(entry: &Entry, run: Option<&RunRecord>) -> (Ending, Option<String>, Op
     };
     match (run.limit, run.status, missing) {
         _ if !job::can_run(entry) => cut(Ending::NotStarted, "is too long, or not text".into()),
+        (Some(Limit::Time), ..) if let Some(port) = served_port(run) => cut(
+            Ending::Stopped,
+            format!("was still serving on port {port} when its time was up"),
+        ),
         (Some(limit), ..) => cut(Ending::Stopped, reached(limit)),
         (_, None, _) => cut(Ending::Stopped, reached(Limit::Trace)),
         _ if !run.trace.has_started => cut(
             Ending::NotStarted,
             "found its sandbox damaged by an earlier run".into(),
         ),
+        _ if is_blank(entry) => (Ending::NotStarted, Some("holds no command".into()), None),
         (.., Some(missing)) => (Ending::NotStarted, Some(missing.to_owned()), None),
         (_, Some(0), _) => (Ending::Finished, None, None),
         (_, Some(status), _) if NOT_RUN.contains(&status) => {
@@ -52,6 +58,19 @@ pub fn of(entry: &Entry, run: Option<&RunRecord>) -> (Ending, Option<String>, Op
         }
         (_, Some(status), _) => (Ending::Failed, Some(failure(status)), None),
     }
+}
+
+fn is_blank(entry: &Entry) -> bool {
+    let mut lines = entry.command.lines().map(str::trim);
+    lines.all(|line| line.is_empty() || line.starts_with('#'))
+}
+
+/// More time would not end a server.
+fn served_port(run: &RunRecord) -> Option<u16> {
+    run.trace.events.iter().find_map(|event| match event.call {
+        Call::Bind(at) if at.port() != 0 => Some(at.port()),
+        _ => None,
+    })
 }
 
 fn reached(limit: Limit) -> String {
