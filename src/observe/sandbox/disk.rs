@@ -80,7 +80,9 @@ impl Disk {
                 path.clone(),
             ))
         };
-        let watched = watched.iter().filter(|it| outside(it).symlink_metadata().is_ok());
+        let watched = watched
+            .iter()
+            .filter(|it| outside(it).symlink_metadata().is_ok());
         Ok(Self {
             uncopied,
             known,

@@ -209,7 +209,9 @@ impl Shared {
                 continue;
             }
             let reply = match http::parse(bytes) {
-                Parsed::Request(request) if request.is_whole => { request.reply(to.ip(), self.replies_with_code) }
+                Parsed::Request(request) if request.is_whole => {
+                    request.reply(to.ip(), self.replies_with_code)
+                }
                 Parsed::Request(request) => {
                     if request.header("expect").is_some() && !has_invited {
                         has_invited = stream.write_all(b"HTTP/1.1 100 Continue\r\n\r\n").is_ok();

@@ -54,7 +54,11 @@ pub fn supervise() -> Result<(), ObserveError> {
         runs.push(run);
     }
     let (uncopied, zone) = (runner.disk.uncopied, runner.stand_in.zone);
-    let record = Record { runs, uncopied, zone };
+    let record = Record {
+        runs,
+        uncopied,
+        zone,
+    };
     let reply = serde_json::to_vec(&record).to("send the record")?;
     channel.write_all(&reply).to("send the record")
 }
