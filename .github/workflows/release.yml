@@ -63,10 +63,13 @@ jobs:
       - name: Try the program
         run: .ci/smoke "$PROGRAM"
 
+      - name: Add the manual pages and completions
+        run: .ci/stage "$PROGRAM" target/staged
+
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: ${{ matrix.target }}
-          path: ${{ env.PROGRAM }}
+          path: target/staged
           if-no-files-found: error
 
   # It compiles nothing, so no crate's build script runs beside the token.

@@ -1,10 +1,10 @@
 //! `skillvet completions`: prints a shell's completion script.
 
-use clap::{Args, CommandFactory};
+use clap::Args;
 use clap_complete::Shell;
 
 use crate::cli::output::{self, Color};
-use crate::cli::{CommandLine, Error, Status};
+use crate::cli::{Error, Status, definitions};
 
 #[derive(Debug, Args)]
 pub struct Arguments {
@@ -16,8 +16,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     // clap_complete panics when a write fails, so it never sees the real output.
     let mut script = Vec::new();
-    let mut command = CommandLine::command();
-    clap_complete::generate(arguments.shell, &mut command, "skillvet", &mut script);
+    clap_complete::generate(arguments.shell, &mut definitions(), "skillvet", &mut script);
     output::to_stdout(Color::Never, |out, _| out.write_all(&script))?;
     Ok(Status::Success)
 }

@@ -10,6 +10,7 @@ pub mod guard;
 pub mod init;
 pub mod inspect;
 pub mod install;
+pub mod man;
 pub mod mcp;
 pub mod merge;
 pub mod observe;

@@ -74,6 +74,10 @@ impl Release {
         let programs = self.repo.outside("programs");
         self.repo
             .write(programs.join("x86_64-unknown-linux-gnu/skillvet"), program);
+        self.pack(programs);
+    }
+
+    fn pack(&self, programs: PathBuf) {
         let arguments = [
             self.source.join(".ci/pack"),
             programs,
@@ -128,6 +132,42 @@ impl Release {
     #[track_caller]
     fn assert_untouched(&self) {
         assert!(!self.installed().exists() && !self.repo.top.join("ran").exists());
+    }
+}
+
+#[test]
+fn an_archive_holds_manual_pages_and_completions() {
+    let release = Release::new();
+    // The real program is too large to pack quickly.
+    let program = release.repo.outside("skillvet");
+    let real = env!("CARGO_BIN_EXE_skillvet");
+    (release.repo).write(&program, format!("#!/bin/sh\nexec '{real}' \"$@\"\n"));
+    Command::new("chmod")
+        .arg("+x")
+        .arg(&program)
+        .assert()
+        .success();
+    let programs = release.repo.outside("programs");
+    let mut stage = Command::new("bash");
+    stage.arg(format!("{PROJECT}/.ci/stage")).arg(program);
+    stage.arg(programs.join("x86_64-unknown-linux-gnu"));
+    stage.assert().success();
+    release.pack(programs);
+
+    let archive = release.repo.outside("release").join(ARCHIVE);
+    let folder = ARCHIVE.trim_end_matches(".tar.gz");
+    for (file, text) in [
+        ("man/man1/skillvet.1", r"skillvet\-scan(1)"),
+        ("man/man1/skillvet-scan.1", r"fail\-on"),
+        ("man/man1/skillvet-guard-add.1", "CODEX_HOME"),
+        ("completions/skillvet.bash", "fail-on"),
+        ("completions/_skillvet", "#compdef skillvet"),
+    ] {
+        let mut tar = Command::new("tar");
+        tar.arg("-xzOf")
+            .arg(&archive)
+            .arg(format!("{folder}/{file}"));
+        assert_contains(&stdout(&tar.assert().success()), text);
     }
 }
 
