@@ -1,4 +1,4 @@
-"""Scores the language model stage on a labelled folder. docs/llm-benchmark.md has the commands.
+"""Scores the language model stage on a labelled folder. docs/contributing/benchmarks.md has the commands.
 
 FOLDER holds a folder for each sample. LABELS is a table with tabs, whose columns are `id` (the
 folder's name), `label` (`malicious` or `benign`) and, if you like, `set`.

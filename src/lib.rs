@@ -95,7 +95,7 @@ mod support;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
-pub use cli::run_command_line;
+pub use cli::{definitions as command_line_definitions, run_command_line};
 pub use model::{
     Alignment, Capability, CapabilityKind, Category, Confidence, Excerpt, Exclusion, Finding, Gap,
     Location, PackageKind, Report, Severity, Skill, Stance, Step, Undeclared, Verdict,

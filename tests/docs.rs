@@ -2,6 +2,11 @@
 
 mod common;
 mod tree;
+mod docs {
+    pub mod command_line;
+    pub mod configuration;
+    mod markdown;
+}
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -9,31 +14,59 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use common::{BLOCKED, assert_contains, run, stdout};
+use common::{BLOCKED, assert_contains, json, run, stdout};
 use pulldown_cmark::{Event, Parser, Tag};
 use regex::Regex;
 use tree::Tree;
 use walkdir::WalkDir;
 
+type Generator = fn() -> String;
+
+/// The pages under `docs/reference` that are generated whole.
+const GENERATED: [(&str, Generator); 3] = [
+    ("command-line.md", docs::command_line::page),
+    ("configuration.md", || {
+        docs::configuration::page(&json(&run(&["schema"]).success()))
+    }),
+    ("rules.md", || {
+        stdout(&run(&["rules", "--format", "markdown"]).success())
+    }),
+];
+
+/// For the README and the user's pages together, as `wc -w` counts them.
+const MAX_WORDS: usize = 18_000;
+
 #[test]
-fn the_rule_reference_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md");
-    let generated = stdout(&run(&["rules", "--format", "markdown"]).success());
-    if env::var_os("SKILLVET_BLESS").is_some_and(|value| value == "1") {
-        fs::write(path, &generated).unwrap();
+fn the_generated_reference_is_current() {
+    for (name, generate) in GENERATED {
+        let (path, generated) = (root().join("docs/reference").join(name), generate());
+        if env::var_os("SKILLVET_BLESS").is_some_and(|value| value == "1") {
+            fs::write(&path, &generated).unwrap();
+        }
+        assert!(
+            read(&path) == generated,
+            "docs/reference/{name} is stale: run `SKILLVET_BLESS=1 cargo test --test docs`"
+        );
     }
-    // Git may have checked the file out with Windows line ends.
-    let committed = fs::read_to_string(path).unwrap_or_default();
-    assert!(
-        committed.lines().eq(generated.lines()),
-        "docs/rules.md is stale: run `SKILLVET_BLESS=1 cargo test --test docs`"
-    );
+}
+
+#[test]
+fn the_manual_stays_short() {
+    let docs = root().join("docs");
+    let generated = GENERATED.map(|(name, _)| docs.join("reference").join(name));
+    let mut counted = pages();
+    counted.retain(|page, _| page.starts_with(&docs) || page.ends_with("README.md"));
+    counted.retain(|page, _| !page.starts_with(docs.join("contributing")));
+    counted.retain(|page, _| !generated.contains(page));
+    let words = counted.values().flat_map(|text| text.split_whitespace());
+    let words = words.count();
+    assert!(words <= MAX_WORDS, "the manual has {words} words");
 }
 
 #[test]
 fn modules_import_only_those_before_them_in_the_architecture() {
     let top = root();
-    let page = fs::read_to_string(top.join("docs/architecture.md")).unwrap();
+    let page = fs::read_to_string(top.join("docs/contributing/architecture.md")).unwrap();
     let table = page.split("\n## ").find(|part| part.starts_with("Modules"));
     let rows = table
         .unwrap()
@@ -155,8 +188,11 @@ fn paths_in(code: &str) -> Vec<Vec<String>> {
 
 /// The README and the pages beside it and under `docs`.
 fn pages() -> BTreeMap<PathBuf, String> {
-    let entries = [".", "docs"].map(|folder| fs::read_dir(root().join(folder)).unwrap());
-    let paths = entries.into_iter().flatten().map(|e| e.unwrap().path());
+    let folders = [
+        WalkDir::new(root()).max_depth(1),
+        WalkDir::new(root().join("docs")),
+    ];
+    let paths = (folders.into_iter().flatten()).map(|e| e.unwrap().into_path());
     paths
         .filter(|path| path.extension().is_some_and(|ending| ending == "md"))
         .map(|path| (path.canonicalize().unwrap(), read(&path)))
@@ -231,7 +267,7 @@ fn the_sample_output_is_real() {
     for (page, command) in [
         ("README.md", ["scan", BLOCKED]),
         (
-            "docs/policy.md",
+            "docs/guides/policy.md",
             ["permissions", "fixtures/cases/parcel-status"],
         ),
     ] {
@@ -242,7 +278,7 @@ fn the_sample_output_is_real() {
 
 #[test]
 fn the_guides_rule_fires_as_it_says() {
-    let guide = read(&root().join("docs/writing-rules.md"));
+    let guide = read(&root().join("docs/guides/write-a-rule.md"));
     let rule = guide
         .split("```")
         .nth(1)

@@ -1,4 +1,4 @@
-//! Keeps the table in `docs/limits.md` true to the constants.
+//! Keeps the table in `docs/reference/limits.md` true to the constants.
 
 #[allow(dead_code, reason = "those in `UNLISTED` are not used here")]
 #[path = "../src/model/limits.rs"]
@@ -13,7 +13,8 @@ use limits::*;
 const UNLISTED: &str = "STACK_BYTES SKETCH_SIZE MAX_PORTS MAX_INDICATORS MAX_INDICATOR_SOURCES \
     MAX_ALARMS MAX_CHAINS MAX_HUBS MAX_HOLDERS MAX_CANDIDATES MAX_NAME_CHARS MAX_RELATED \
     MAX_LISTING_BYTES MAX_TITLE_LINES AUDIT_STRANGE_MIRROR_SKILLS MAX_AGENT_TEXT MAX_AGENT_PATH \
-    MAX_MCP_WORKERS MAX_RECHECKED_PACKAGES MAX_RECHECKED_BYTES MIN_QUOTE_BYTES MAX_DECODED_BYTES";
+    MAX_MCP_WORKERS MAX_RECHECKED_PACKAGES MAX_RECHECKED_BYTES MIN_QUOTE_BYTES MAX_DECODED_BYTES \
+    MIN_TOKEN_BYTES";
 
 fn count(number: impl ToString) -> String {
     let digits = number.to_string().into_bytes();
@@ -86,11 +87,12 @@ fn table() -> String {
         "Remote entries followed", "{}, or until {} are fetched", count(MAX_FOLLOWED_ENTRIES), size(MAX_FOLLOWED_BYTES) => "Gap for the rest";
         "Downloading an OSV database", "{}, {} s", size(MAX_DATABASE_BYTES), count(MAX_DATABASE_SECONDS) => "Error";
         "One OSV record", "{}", size(MAX_ADVISORY_BYTES) => "It is counted as unreadable";
+        "A feed", "{}", size(MAX_FEED_BYTES) => "Error";
         "Folders of a project searched by `--installed`", "{}", count(MAX_PROJECT_FOLDERS) => "Gap";
         "Paths that a package's settings and links name for a host to load", "{}, of which {MAX_NAMED_PATTERNS} patterns", count(MAX_NAMED_PATHS) => "Gap";
         "A report for an agent", "{}", size(MAX_AGENT_BYTES) => "What is left out is counted";
         "One skill in an audit", "{AUDIT_TIMEOUT_SECONDS} s or `--timeout`; {} MiB or `--memory`; a result of {}", count(AUDIT_MEMORY_MIB), size(MAX_RESULT_BYTES) => "That skill is incomplete";
-        "Entry points that [`observe`](observe.md) runs", "{MAX_ENTRY_POINTS} for a package, of {} each", size(MAX_OBSERVED_COMMAND_BYTES) => "Gap";
+        "Entry points that [`observe`](../guides/observe.md) runs", "{MAX_ENTRY_POINTS} for a package, of {} each", size(MAX_OBSERVED_COMMAND_BYTES) => "Gap";
         "One run in the sandbox", "{OBSERVE_SECONDS} s or `--timeout`; {} of memory; {MAX_OBSERVED_PROCESSES} processes and threads; {} of output", size(MAX_OBSERVED_MEMORY_BYTES), size(MAX_OBSERVED_OUTPUT_BYTES) => "Gap. What it did until then is judged";
         "The sandbox's disk", "{} and {} files", size(MAX_OBSERVED_DISK_BYTES), count(MAX_OBSERVED_FILES) => "The same";
         "One run's record", "A trace of {} with {} different events; {} sent, in {MAX_OBSERVED_EXCHANGES} connections and datagrams; {MAX_WRITTEN_FILES} written files, of {} in all", size(MAX_OBSERVED_TRACE_BYTES), count(MAX_OBSERVED_EVENTS), size(MAX_OBSERVED_TRAFFIC_BYTES), size(MAX_WRITTEN_BYTES) => "The same";
@@ -98,6 +100,11 @@ fn table() -> String {
         "Encodings around a decoy", "{MAX_MARKER_LAYERS}" => "The data counts as unreadable";
         "Rounds of observation", "{MAX_OBSERVED_ROUNDS}, which open {MAX_OBSERVED_LISTENERS} ports" => "A connection is seen, without its data";
         "A skill's own keys that get a decoy", "{MAX_DECOY_KEYS}" => "The rest are not set";
+        "One upload to the [server](../guides/serve.md)", "{SERVE_UPLOAD_MIB} MiB or `--max-upload`, with a name of {}", size(MAX_UPLOAD_NAME_BYTES) => "It is refused";
+        "Its analysis", "{SERVE_TIMEOUT_SECONDS} s or `--timeout`; memory and result as in an audit" => "408; 422, as for a crash";
+        "A request's arrival", "{SERVE_READ_SECONDS} s or `--read-timeout`, for headers and again for the body" => "408";
+        "A request's headers; a decision", "{}; {}", size(MAX_HEADER_BYTES), size(MAX_DECISION_BYTES) => "It is refused";
+        "The server's load", "{SERVE_QUEUE} waiting uploads or `--queue`; a wait of {} s; {SERVE_BUFFERED_UPLOADS} times `--max-upload` held; {MAX_CONNECTIONS} connections", SERVE_QUEUE_WAIT.as_secs() => "503";
         "Threads, under `ulimit -v` or `-d` on Linux", "One for each {}", size(THREAD_MEMORY) => "The scan is slower";
     };
     format!("| Limit | Value | Past it |\n|---|---|---|\n{rows}")
@@ -105,7 +112,7 @@ fn table() -> String {
 
 #[test]
 fn the_table_of_limits_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/limits.md");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference/limits.md");
     // Git may have checked the file out with Windows line ends.
     let page = fs::read_to_string(path).unwrap().replace("\r\n", "\n");
     let start = page.find("| Limit |").unwrap();
@@ -115,7 +122,7 @@ fn the_table_of_limits_is_current() {
     }
     assert!(
         page[start..end] == table(),
-        "docs/limits.md is stale: run `SKILLVET_BLESS=1 cargo test --test limits`"
+        "docs/reference/limits.md is stale: run `SKILLVET_BLESS=1 cargo test --test limits`"
     );
 }
 

@@ -2,7 +2,7 @@
 //!
 //!     cargo bench --bench speed -- MIRROR
 //!
-//! `docs/speed.md` gives the method.
+//! `docs/contributing/benchmarks.md` gives the method.
 
 mod bench;
 #[path = "../common/mod.rs"]

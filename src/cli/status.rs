@@ -9,8 +9,9 @@ pub const EXIT_CODES: &str = "\
 Exit codes:
   0  No skill reached --fail-on
   1  At least one did
-  2  The scan could not run
-  3  None did, but some content was not inspected";
+  2  It could not run: bad usage, policy or source, or no skill found
+  3  None did, but some content was not inspected
+--fail-on never turns 1 and 3 into 0";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Status {

@@ -1,4 +1,4 @@
-//! The fuzzer's entry points. See `docs/fuzzing.md`.
+//! The fuzzer's entry points. See `docs/contributing/fuzzing.md`.
 //!
 //! Each takes any bytes, and panics if a promise about them is broken. None opens a connection
 //! or starts a program.

@@ -14,6 +14,15 @@ use crate::model::{Action, CapabilityKind, Class, Exposure, FailOn, Provenance, 
 use crate::support::date::Date;
 
 /// The policy of skillvet, a security scanner for agent skills.
+///
+/// An unknown key, value or rule is an error that gives its line.
+///
+/// Paths are relative to the file. In one from `--config` or your configuration folder, they also
+/// match from the current folder. A path is a glob that covers everything inside what it matches,
+/// and is matched against where a file really is, not a link to it. `*` stays within one name, and
+/// `**` spans any number. A leading `/` is the root of the disk, or the file's folder. `\` is the
+/// same as `/`, except that it makes a bracket or brace literal. Letter case counts on every
+/// system, so that a new folder cannot borrow another's exemptions.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", default)]
 #[schemars(title = "skillvet.toml", !default)]
@@ -29,27 +38,42 @@ pub struct PolicyFile {
     #[schemars(with = "Option<Vec<String>>")]
     pub feeds: Vec<PathBuf>,
     /// Hosts that skills may send to and install from. `*.` covers every host below a name.
+    /// A finding is suppressed when all of its hosts, proxies included, are trusted, unless it is
+    /// hidden, encoded or concealed, or uploads stored credentials or the whole environment.
+    /// Trusting a host where anyone can publish trusts everyone who does.
     #[schemars(with = "Option<Vec<String>>")]
     pub trusted_hosts: Vec<HostPattern>,
     /// The verdict that a rule's findings get, by the rule's id.
+    /// A level wins over a language model.
     #[schemars(with = "Option<BTreeMap<String, Level>>")]
     pub levels: BTreeMap<Spanned<String>, Level>,
     /// Findings that do not count.
+    /// Every key of an entry must hold. It needs a `fingerprint`, or a `rule` with a `path` or
+    /// `digest`. It cannot name a skill, since the author chooses that name. Expired and unused
+    /// entries are reported, and fail nothing.
     #[schemars(with = "Option<Vec<Suppress>>")]
     pub suppress: Vec<Spanned<Suppress>>,
     /// Content that cannot be inspected, and is accepted as it is.
+    /// An entry excuses that content's gap and its `opaque-program` finding. Under `--base`, no
+    /// path or level does. A file that is unreadable or too large to hash has no digest, and can
+    /// only be excluded.
     #[schemars(with = "Option<Vec<Accept>>")]
     pub accept: Vec<Spanned<Accept>>,
     /// What skills may do. The first entry that matches a capability decides.
+    /// A key that is left out matches everything, and a capability that no entry matches is
+    /// allowed. An entry that could never match is an error.
     #[schemars(with = "Option<Vec<CapabilityRule>>")]
     pub capability: Vec<Spanned<CapabilityRule>>,
     /// Who vouches for which skills. The first entry that matches a skill decides.
     #[schemars(with = "Option<Vec<Vouch>>")]
     pub provenance: Vec<Spanned<Vouch>>,
     /// What the skills of each trust tier may not do.
+    /// A cap gives an `escalation/above-tier` finding, whatever a capability rule allows, and
+    /// applies to that tier alone. Without caps, a tier is only reported.
     #[schemars(with = "Option<BTreeMap<Tier, TierCap>>")]
     pub tiers: BTreeMap<Tier, TierCap>,
     /// The model that `--llm` asks. It is obeyed only in the user's own configuration folder.
+    /// The `--llm-*` flags override these keys, and have the defaults.
     pub llm: Option<crate::llm::Config>,
 }
 
@@ -70,20 +94,25 @@ pub struct Suppress {
     #[schemars(with = "Option<String>")]
     pub rule: Option<Spanned<String>>,
     /// The fingerprint of one finding. Without it, the entry hides later findings of the rule too.
+    /// It is the same for a copy in another skill, which `path` rules out.
     #[schemars(with = "Option<String>")]
     pub fingerprint: Option<Fingerprint>,
     /// The worst verdict that the entry accepts: `review` or `block`.
     #[schemars(with = "Option<String>")]
     pub verdict: Option<Verdict>,
-    /// How near to running the finding may be: `mentioned`, `dormant`, `documented`, `reached` or `automatic`.
+    /// How near to running the finding may be: `mentioned`, `dormant` (nothing starts its script),
+    /// `documented` (only a README does), `reached` or `automatic`.
     #[schemars(with = "Option<String>")]
     pub exposure: Option<Exposure>,
     /// With `fingerprint`, the other hosts that the finding's request may contact, such as a proxy, divided by spaces.
+    /// Without this key there may be none.
     pub via: Option<String>,
     /// A glob for the finding's file, or a folder above it.
+    /// Without `fingerprint`, it must also cover each file that the data comes from.
     #[schemars(with = "Option<String>")]
     pub path: Option<PathGlob>,
     /// The digest of the finding's file, or of its skill.
+    /// The JSON report has them as `file_digest` and `digest`. Any edit ends the entry.
     #[schemars(with = "Option<String>")]
     pub digest: Option<Digest>,
     /// Why the finding is acceptable.
@@ -112,6 +141,7 @@ pub struct Accept {
 #[serde(deny_unknown_fields)]
 pub struct CapabilityRule {
     /// Globs for the skills' folders. Without it, every skill.
+    /// The guard holds tool calls only to entries without this key.
     #[schemars(with = "Option<Vec<String>>")]
     pub skills: Option<Vec<PathGlob>>,
     /// The section of the capability profile.
@@ -123,12 +153,24 @@ pub struct CapabilityRule {
     #[schemars(with = "Option<Vec<String>>")]
     pub classes: Option<Vec<Class>>,
     /// Hosts with or without a path, files, keys, programs or packages. `*` stands for anything.
+    /// Letter case does not count.
+    ///
+    /// A host is written `api.tools.example`, `*.tools.example` or `github.com/openai`. The last
+    /// covers that path and all below it, but no address with `..` or an unknown path. A port other
+    /// than 80 and 443, a login, a query and a network range are refused. A destination chosen at
+    /// run time matches no host.
+    ///
+    /// A program is written `curl`, with no arguments, and `python3` is `python`. A package has no
+    /// version. A grant is written `Bash(git *)`, and a key `API_KEY`. A folder covers what is in
+    /// it, though to allow that it needs a final `/`, as in `~/.aws/`. Only a pattern with `..`
+    /// allows a path with `..`.
     #[schemars(with = "Option<Vec<String>>")]
     pub targets: Option<Vec<Spanned<String>>>,
     /// Targets that the entry leaves to later entries.
     #[schemars(with = "Option<Vec<String>>")]
     pub except: Option<Vec<Spanned<String>>>,
-    /// `review` and `deny` give a finding; `allow` stops later entries from doing so.
+    /// `review` and `deny` give an `escalation/forbidden-capability` finding; `allow` stops later
+    /// entries from doing so.
     pub effect: Effect,
     /// Shown with the finding.
     pub reason: Option<String>,

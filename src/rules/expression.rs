@@ -1,4 +1,4 @@
-//! A condition as it is written. Each key is described in `docs/writing-rules.md`.
+//! A condition as it is written. Each key is described in `docs/reference/rule-format.md`.
 
 use std::collections::BTreeMap;
 use std::fmt;

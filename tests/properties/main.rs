@@ -1,4 +1,4 @@
-//! What holds for any package, tried on generated ones. See `docs/fuzzing.md`.
+//! What holds for any package, tried on generated ones. See `docs/contributing/fuzzing.md`.
 
 #[path = "../common/mod.rs"]
 mod common;

@@ -1,4 +1,4 @@
--- Version 2, which takedowns.sql makes version 3. docs/audit-database.md describes every column.
+-- Version 2, which takedowns.sql makes version 3. docs/contributing/database.md describes every column.
 
 CREATE TABLE runs (
     id       INTEGER PRIMARY KEY,

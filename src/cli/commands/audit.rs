@@ -24,10 +24,20 @@ pub struct Arguments {
     database: DatabaseFile,
 
     /// Audit only the Ith of N parts, from 1; `skillvet merge` joins them
+    ///
+    /// A hash of its path decides each skill's shard, and a nested package stays with the one
+    /// around it. Every shard needs the whole mirror, and has its own --llm budget.
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
 
     /// Read publishers, versions and downloads from this CSV file
+    ///
+    /// The columns are `path` (or skill, slug, name) and any of `publisher` (owner, author),
+    /// `version` and `downloads` (installs), in any order, under any title lines. Commas,
+    /// semicolons, tabs and bars all separate. A path may be a skill's last one or two folder
+    /// names, if no other skill's end so, or an archive's name without its ending. The values win
+    /// over `_meta.json`. A bad row is an error, and rows that match no skill are counted in a
+    /// notice.
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     metadata: Option<PathBuf>,
 
@@ -44,6 +54,9 @@ pub struct Arguments {
     baseline: Option<PathBuf>,
 
     /// Go on even if none of the database's skills is in the mirror, and count them as removed
+    ///
+    /// Otherwise that is exit code 2 once the database holds three skills, since the path is
+    /// probably wrong.
     #[arg(long)]
     new_mirror: bool,
 

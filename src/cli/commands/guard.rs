@@ -29,6 +29,8 @@ pub struct Arguments {
     config: Option<PathBuf>,
 
     /// Deny the call if there is no verdict after this long
+    ///
+    /// Keep it below the host's own limit, after which the call goes on.
     #[arg(long, value_name = "SECONDS", default_value_t = 25)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=3600))]
     timeout: u64,
@@ -40,6 +42,9 @@ pub struct Arguments {
 #[derive(Debug, Subcommand)]
 enum Setup {
     /// Add the hook to a host's settings
+    ///
+    /// It keeps the rest of the file, comments included, and refuses one that the host could not
+    /// read. CLAUDE_CONFIG_DIR, CODEX_HOME, GEMINI_CLI_HOME and COPILOT_HOME are obeyed.
     Add {
         #[command(flatten)]
         place: Place,
@@ -60,6 +65,8 @@ struct Place {
     agent: &'static Host,
 
     /// Use the settings of the project in this folder, not your own
+    ///
+    /// That hook needs skillvet on the PATH.
     #[arg(long)]
     project: bool,
 }

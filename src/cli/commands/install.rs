@@ -27,9 +27,15 @@ Exit codes:
 #[command(mut_arg("exclude", |it| it.hide(true)), mut_arg("llm_dry_run", |it| it.hide(true)))]
 pub struct Arguments {
     /// Any source that `scan` takes, or OWNER/REPO on GitHub [default: the skills in skillvet.lock]
+    ///
+    /// The short form is `OWNER/REPO[/FOLDER][#REVISION][@SKILL]`. It is read as a path if OWNER
+    /// exists in the current folder, unless it starts with `github:`.
     source: Option<PathBuf>,
 
     /// An agent to install for, such as claude-code, codex or cursor (repeatable) [default: claude-code and universal]
+    ///
+    /// The names and folders are those of `npx skills` 1.5.18. `universal` is .agents/skills, which
+    /// Codex, Cursor, Gemini CLI and Copilot read.
     #[arg(
         short,
         long,
@@ -48,6 +54,9 @@ pub struct Arguments {
     global: bool,
 
     /// Take what each source holds now, and show what that newly allows
+    ///
+    /// A tag or commit in a source stays put. With SOURCE, this lets it replace a skill of the same
+    /// name from another source.
     #[arg(long)]
     update: bool,
 
@@ -56,6 +65,9 @@ pub struct Arguments {
     accept_review: bool,
 
     /// Move an edited skill aside, and install in its place
+    ///
+    /// It goes to a `.skillvet-kept-*` folder beside the skills folder. An added `__pycache__` or
+    /// `.DS_Store` is no edit.
     #[arg(long)]
     force: bool,
 

@@ -17,10 +17,17 @@ use crate::policy::{self, Request};
 #[derive(Debug, Args)]
 pub struct Arguments {
     /// A folder that the agent may have scanned (repeatable) [default: the current one]
+    ///
+    /// An argument that leads outside the roots is an error, and so is a git repository that lies
+    /// above one or borrows from elsewhere. A link or an entry that leads outside is a gap. A
+    /// relative path starts from the current folder, or from the first root if that is outside them
+    /// all.
     #[arg(long = "root", value_name = "DIR", value_hint = ValueHint::DirPath)]
     roots: Vec<PathBuf>,
 
     /// Let the agent have URLs, git remotes and ClawHub skills downloaded and scanned
+    ///
+    /// Your git credentials are used, and the agent chooses the hosts, private ones included.
     #[arg(long)]
     allow_network: bool,
 

@@ -24,6 +24,8 @@ pub struct Arguments {
 #[derive(Debug, Subcommand)]
 enum Action {
     /// Download the PyPI and npm databases, and index them
+    ///
+    /// Each old file is kept until the new one is whole and indexed.
     Update {
         /// Download URL/<ecosystem>/all.zip
         #[arg(long, value_name = "URL", default_value = update::SOURCE)]

@@ -20,7 +20,7 @@ pub struct Arguments {
     #[arg(value_name = "SKILL")]
     path: PathBuf,
 
-    /// Frontmatter for the skill, JSON, or a Claude Code settings file
+    /// The output's format
     #[arg(short, long, value_enum, default_value_t = Format::Text)]
     format: Format,
 
@@ -34,8 +34,11 @@ pub struct Arguments {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
+    /// YAML for the skill's frontmatter
     Text,
+    /// Everything
     Json,
+    /// For Claude Code's settings.json, without rules that hold a variable such as `${CLAUDE_SKILL_DIR}`
     Settings,
 }
 

@@ -29,12 +29,20 @@ pub struct Arguments {
 #[derive(Debug, Subcommand)]
 enum Command {
     /// Run the rules' examples, and exit 1 if one fails
+    ///
+    /// A failure is a miss, a false alarm, a wrong verdict or an unusable example. No policy
+    /// applies. A rule with no examples is listed, and does not fail. The exit code is 2 if the
+    /// rules cannot be loaded.
     Test {
         /// Folders of your own rules [default: the built-in rules]
         #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
         folders: Vec<PathBuf>,
     },
     /// Count what each frame, condition and kind of behaviour catches and costs
+    ///
+    /// The columns count the skills in which a part occurs (SEEN), supports a review or block
+    /// (FLAG), supports a block (BLOCK), and is needed for either (ALONE). A package counts as one
+    /// skill with those inside it. No policy or OSV database applies.
     Measure(Measure),
 }
 

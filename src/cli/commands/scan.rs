@@ -23,6 +23,10 @@ pub struct Arguments {
     paths: Vec<PathBuf>,
 
     /// Judge only what changed since this git revision, under that revision's policy
+    ///
+    /// The working tree, with its uncommitted, untracked and ignored files, is compared with the
+    /// merge base of HEAD and REF. A name that fits two refs is an error: write it in full, as in
+    /// refs/remotes/origin/main. Finding no skill is exit code 0.
     #[arg(long, value_name = "REF", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     #[arg(conflicts_with = "follow_remote")]
     base: Option<String>,

@@ -30,6 +30,9 @@ pub struct Arguments {
     database: DatabaseFile,
 
     /// Require the token in this file of every client [default: the one in SKILLVET_TOKEN, if set]
+    ///
+    /// It has at least 16 characters, allows both scanning and deciding, and is required on every
+    /// route but /health.
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     token_file: Option<PathBuf>,
 

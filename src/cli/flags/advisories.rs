@@ -19,6 +19,11 @@ const PATIENCE: Duration = Duration::from_secs(1);
 #[derive(Debug, Args)]
 pub struct Database {
     /// Check dependencies against the OSV database in this folder [default: osv-scanner's]
+    ///
+    /// The folder holds `osv-scanner/ECOSYSTEM/all.zip`, so the two tools share one download;
+    /// `osv-scalibr/` and the folder itself are read too, and the newest file wins. The default is
+    /// OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY, or else the user's cache folder, and never the
+    /// temporary folder, where anyone can write. With this flag, a missing database is an error.
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     osv_db: Option<PathBuf>,
 

@@ -42,11 +42,17 @@ pub struct AuditOutput {
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
 enum Format {
+    /// The queue, changes, campaigns, chains and statistics; with a filter, every chosen skill
     Text,
+    /// A scan's document, with the audit's keys
     Json,
+    /// One line for each skill
     Jsonl,
+    /// One row for each skill, with its strongest finding
     Csv,
+    /// As for a scan
     Sarif,
+    /// The dashboard, as one offline file
     Html,
     /// The takedowns' destinations and files, for --feed
     Feed,

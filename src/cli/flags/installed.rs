@@ -14,6 +14,9 @@ pub struct Installed {
     pub is_wanted: bool,
 
     /// Record them as approved, or only those named, so that later runs show what changed
+    ///
+    /// Alone, it records every package that is not blocked, and forgets those that are gone. With
+    /// names or paths, divided by commas, it records those even if they are blocked.
     #[arg(
         long,
         value_name = "NAME",
@@ -24,6 +27,9 @@ pub struct Installed {
     pub approve: Option<Vec<String>>,
 
     /// Look under this folder in place of your own home
+    ///
+    /// The hosts' variables and managed folders are then ignored. Absolute paths in settings still
+    /// mean this machine's files.
     #[arg(long, value_name = "DIR", requires = "installed", value_hint = ValueHint::DirPath)]
     home: Option<PathBuf>,
 

@@ -22,11 +22,15 @@ pub struct Judging<M: ModelFlags = Llm> {
     feed: Vec<PathBuf>,
 
     /// The number of threads; 0 uses every core
+    ///
+    /// In `audit` and `serve` they are worker processes. It never changes the report.
     #[arg(short, long, value_name = "N", default_value_t = 0)]
     #[arg(value_parser = clap::value_parser!(u16).range(..=1024))]
     jobs: u16,
 
     /// Leave out the paths that match; the report says so (repeatable)
+    ///
+    /// The glob is matched against the shown path, the path from the argument, and the bare name.
     #[arg(long, value_name = "GLOB")]
     pub exclude: Vec<String>,
 

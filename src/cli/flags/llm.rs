@@ -20,6 +20,9 @@ pub struct Llm {
     llm: Option<Scope>,
 
     /// Show what --llm would send and the estimated tokens, and send nothing
+    ///
+    /// With --format json, `skills[].requests[].body` is the exact body, and outside an audit
+    /// `not_escalated` lists the other skills. It needs no key, and exits as the static scan would.
     #[arg(long, group = "llm-on", help_heading = HEADING)]
     llm_dry_run: bool,
 
@@ -28,6 +31,9 @@ pub struct Llm {
     llm_model: Option<String>,
 
     /// The server, as in http://localhost:11434/v1, with any key in SKILLVET_LLM_API_KEY [default: the provider's own]
+    ///
+    /// Plain http is for loopback and private addresses only, and redirects are not followed. With
+    /// an agent program it names a gateway, which never gets the login.
     #[arg(long, value_name = "URL", requires = "llm-on", help_heading = HEADING)]
     llm_base_url: Option<String>,
 
@@ -36,6 +42,9 @@ pub struct Llm {
     llm_provider: Option<Provider>,
 
     /// The tokens for one request and its reply; longer skills are split [default: 28000, or 100000 for a program]
+    ///
+    /// Give at least 4096, and no more than the server's context. A quarter, up to 16384, is for
+    /// the reply.
     #[arg(long, value_name = "TOKENS", requires = "llm-on", help_heading = HEADING)]
     llm_context: Option<u64>,
 
@@ -56,6 +65,9 @@ pub struct Llm {
     llm_timeout: Option<u64>,
 
     /// Neither read nor write the cache of replies
+    ///
+    /// The cache is skillvet/llm/v1 in the user's cache folder, and nothing in it expires. An audit
+    /// still uses the last run's replies, from its database.
     #[arg(long, requires = "llm-on", help_heading = HEADING)]
     llm_no_cache: bool,
 }

@@ -22,6 +22,11 @@ pub struct Reporting {
     format: Format,
 
     /// Write the report to a file, and the summary to standard error
+    ///
+    /// The file is tested first, and replaced whole by a rename, so a full disk or a kill leaves
+    /// the earlier one. Its permissions stay, and a symbolic link is followed. A pipe or a device
+    /// is written as a stream. A file that cannot be renamed over, such as one mounted into a
+    /// container, is copied into, and a kill can damage that.
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: Option<PathBuf>,
 
@@ -40,13 +45,21 @@ pub struct Reporting {
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
 enum Format {
+    /// For people; the layout may change between releases
     Text,
+    /// For programs; later releases only add fields
     Json,
+    /// SARIF 2.1.0, for code scanning
     Sarif,
+    /// Annotations for GitHub Actions
     Github,
+    /// A job summary or comment
     Markdown,
+    /// GitLab's Code Quality
     Gitlab,
+    /// The dashboard, as one offline file
     Html,
+    /// Short JSON for an agent, with the package's words marked
     Agent,
 }
 

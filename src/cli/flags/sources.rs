@@ -12,6 +12,9 @@ use crate::source::{Fetching, Source};
 #[derive(Debug, Args)]
 pub struct Sources {
     /// Fetch the plugins that a marketplace lists and does not hold
+    ///
+    /// Without it, each such entry is a gap. What a fetched entry lists in turn is not followed,
+    /// nor are an npm package's dependencies.
     #[arg(long)]
     follow_remote: bool,
 

@@ -1,5 +1,9 @@
 //! The passages of other parts that a part is sent with, so that one request holds both halves
 //! of an attack that lie far apart.
+//!
+//! They take up to a sixth of a request. The steps of the part's findings come first. Then these
+//! take turns: passages that name a file of the part, those that share a rare name with it, those
+//! that touch a secret or the network, and `SKILL.md`. A part of data gets only the first two.
 
 use std::ops::Range;
 use std::sync::LazyLock;

@@ -1,4 +1,4 @@
-//! The rule reference, which is committed as `docs/rules.md`.
+//! The rule reference, which is committed as `docs/reference/rules.md`.
 
 use std::io::{self, Write};
 
@@ -10,8 +10,7 @@ use crate::support::text::unfold;
 const INTRODUCTION: &str = "\
 # Rule reference
 
-This page is the output of `skillvet rules --format markdown`. After changing a rule, rewrite it
-with `SKILLVET_BLESS=1 cargo test --test docs`.
+This page is the output of `skillvet rules --format markdown`.
 
 The severity, confidence and verdict are each rule's usual ones; a finding carries its own.
 A rule whose verdict is `pass` gives notes. `skillvet explain RULE` adds examples.

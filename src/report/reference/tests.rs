@@ -48,8 +48,7 @@ fn the_reference_links_its_table_to_its_sections() {
     assert_snapshot!(written(|out| markdown::write(out, &rules().each_ref())), @r"
     # Rule reference
 
-    This page is the output of `skillvet rules --format markdown`. After changing a rule, rewrite it
-    with `SKILLVET_BLESS=1 cargo test --test docs`.
+    This page is the output of `skillvet rules --format markdown`.
 
     The severity, confidence and verdict are each rule's usual ones; a finding carries its own.
     A rule whose verdict is `pass` gives notes. `skillvet explain RULE` adds examples.
