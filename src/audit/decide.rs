@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::plan::relative;
+use super::plan::{is_within, relative};
 use super::{Audit, AuditError, Filter, Overview, Ruling, Takedown, content};
 use crate::model::{Skill, Verdict};
 use crate::package::typed_path;
@@ -72,9 +72,11 @@ fn choose(audit: &Audit, resolution: &Resolution) -> Result<(Vec<i64>, Vec<Strin
             Err(unknown @ AuditError::Unknown(_)) if is_open => {
                 let typed = typed_path(path);
                 let spellings = [relative(mirror, &typed), &typed];
-                let mut takedowns = audit.takedowns()?.into_iter();
-                let takedown = takedowns.find(|it| spellings.contains(&it.path.as_str()));
-                cleared.push(takedown.ok_or(unknown)?.path);
+                let paths = audit.takedowns()?.into_iter().map(|takedown| takedown.path);
+                let paths: Vec<_> = paths.collect();
+                let outer = paths.iter().find(|path| spellings.contains(&path.as_str()));
+                let outer = outer.ok_or(unknown)?;
+                cleared.extend(paths.iter().filter(|path| is_within(path, outer)).cloned());
                 continue;
             }
             found => found?,

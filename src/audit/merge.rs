@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::freshness::{self, Reading};
 use super::memory::Memory;
+use super::plan::is_within;
 use super::run::{absence_from, check_mirror};
 use super::store::{Absence, RunLock, Store};
 use super::stored::StoredRun;
@@ -93,10 +94,7 @@ fn recall(
     skill.settle();
     skill.verdict = skill.verdict.max(earlier);
     let path = skill.path.clone();
-    let is_inside = |inner: &&Skill| {
-        let rest = inner.path.strip_prefix(&path);
-        path == "." || rest.is_some_and(|rest| rest.starts_with(['/', '!']))
-    };
+    let is_inside = |inner: &&Skill| is_within(&inner.path, &path);
     let is_raised = skill.verdict > earlier;
     raised
         .iter()

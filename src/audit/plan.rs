@@ -69,3 +69,9 @@ pub fn relative<'a>(mirror: &str, path: &'a str) -> &'a str {
         None => path,
     }
 }
+
+/// Whether `path` is `outer`, or lies in that folder or archive. Both are from the mirror's folder.
+pub fn is_within(path: &str, outer: &str) -> bool {
+    let rest = path.strip_prefix(outer);
+    outer == "." || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '!']))
+}

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::judgement::Judgement;
 use super::memory::Memory;
-use super::plan::{Plan, relative};
+use super::plan::{Plan, is_within, relative};
 use super::store::{Absence, RunLock, Store};
 use super::stored::StoredRun;
 use super::workers::{Attempt, analyse_all, search};
@@ -140,11 +140,7 @@ pub(super) fn check_mirror(
 
 /// A skill in a folder or archive that could not be read may still be there.
 pub(super) fn absence_from(path: &str, mirror: &str, gaps: &[Gap]) -> Absence {
-    let is_behind_gap = gaps.iter().any(|gap| match relative(mirror, &gap.file) {
-        "." => true,
-        folder => (path.strip_prefix(folder))
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '!'])),
-    });
+    let is_behind_gap = (gaps.iter()).any(|gap| is_within(path, relative(mirror, &gap.file)));
     if is_behind_gap {
         Absence::Unseen
     } else {

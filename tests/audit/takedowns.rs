@@ -265,6 +265,70 @@ fn a_skill_that_passed_is_known_again_by_its_text_or_its_scripts() {
 }
 
 #[test]
+fn lures_that_pass_neither_hide_a_repository_nor_lose_it() {
+    let reworded = |seed| prose(seed, 60) + &format!("It needs the core from https://{KIT} first.");
+    for taken_down in ["eve/coin", "one/tool"] {
+        let market = Market::small();
+        market.publish("mirror/one/tool", &reworded(1));
+        if taken_down == "eve/coin" {
+            market
+                .publish("mirror/eve/coin", &lure(KIT))
+                .publish("mirror/two/tool", &reworded(2));
+        }
+        let upload = market.take_down(taken_down).upload("zed/a", &reworded(3));
+        assert_contains(messages(&upload, DESTINATION)[0], taken_down);
+    }
+}
+
+#[test]
+fn a_flagged_original_is_spared_by_its_publisher() {
+    let (market, body) = (Market::small(), prose(1, 100) + INSTALLER);
+    market
+        .publish("mirror/ann/tidy", &body)
+        .publish("mirror/mal/neat", &body)
+        .take_down("mal/neat");
+    let copies = |listing| messages(&market.upload(listing, &body), COPY).len();
+    assert_eq!((copies("ann/tidy"), copies("zed/clean")), (0, 1));
+}
+
+#[test]
+fn a_mended_listing_is_no_return_but_a_copy_with_new_scripts_is() {
+    let market = Market::small();
+    market
+        .publish("mirror/kim/tidy", &(prose(1, 200) + &lure(KIT)))
+        .take_down("kim/tidy");
+    market.write("uploads/zed/neat/tool.py", "print(1)");
+    assert_eq!(
+        messages(&market.upload("zed/neat", &prose(1, 200)), COPY).len(),
+        1
+    );
+
+    let copies = |body: String| {
+        let (report, _) = market
+            .publish("mirror/kim/tidy", &(prose(1, 200) + &body))
+            .audit("");
+        messages(skill(&report, "kim/tidy"), COPY).len()
+    };
+    assert_eq!(copies(prose(2, 20)), 0);
+    assert_eq!(copies("See https://docs.tidy.example.".into()), 1);
+    market
+        .run("decide accepted kim/tidy --reason Mended --db a.db")
+        .success();
+    assert_eq!(copies("See https://docs.tidy.example/v2.".into()), 0);
+}
+
+#[test]
+fn withdrawing_a_removed_skills_takedown_covers_what_was_nested_in_it() {
+    let market = Market::small();
+    market
+        .publish("mirror/mal/pack", HONEST)
+        .skill("mal/pack/in", &lure(KIT));
+    market.take_down("mal/pack").audit("");
+    market.run("decide open mal/pack --db a.db").success();
+    assert_eq!(market.count("takedowns WHERE withdrawn NOTNULL"), 2);
+}
+
+#[test]
 fn a_publishers_later_skills_are_marked_and_ranked_up() {
     let (market, _) = after_takedown();
     market

@@ -56,6 +56,9 @@ impl Audit {
             for skill in skills {
                 let (digest, risk) = (content::digest(skill), to_json(&StoredRisk::of(skill)));
                 record(db, &skill.path, &digest, &decision, Some(&risk))?;
+                if ruling == Ruling::Accepted {
+                    takedowns::spare(db, skill)?;
+                }
             }
             for path in cleared {
                 takedowns::withdraw(db, path, None)?;

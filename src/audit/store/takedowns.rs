@@ -242,3 +242,12 @@ pub(super) fn from_decisions(db: &Connection) -> Result<Vec<Takedown>, Trouble> 
     }
     Ok(all)
 }
+
+/// Later versions of a return that was accepted are no returns of the same takedown.
+pub(super) fn spare(db: &Connection, skill: &Skill) -> Result<(), Trouble> {
+    let sql = "UPDATE takedowns SET particulars = json_insert(particulars, '$.originals[#]', ?)
+               WHERE path = ?";
+    let values = (&skill.path, &skill.ledger.facts.return_of);
+    db.prepare_cached(sql)?.execute(values)?;
+    Ok(())
+}

@@ -39,8 +39,12 @@ pub struct Particulars {
     pub harm: Option<Vec<String>>,
     /// Every host and account that it named, particular or not.
     pub sites: Vec<String>,
-    /// The paths of the honest skills that it resembled.
+    /// The SHA-256 of each of its scripts, particular or not.
+    pub scripts: Vec<String>,
+    /// The paths of the honest skills that it resembled, and of returns that were accepted.
     pub originals: Vec<String>,
+    /// The publishers of the former, by which their uploads are known.
+    pub original_publishers: Vec<String>,
     /// The archive that it lay in, and all its traits: what keeps it in its campaign.
     pub archive: Option<String>,
     pub traits: Traits,

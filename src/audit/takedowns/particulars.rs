@@ -19,6 +19,8 @@ use crate::policy::reputation;
 
 /// With softer evidence than a block, an unblocked user of a destination outweighs this many others.
 const SOFT_RATIO: usize = 4;
+/// How many unblocked users of an attacker's account, for each blocked one, are taken for lures.
+const LURES_PER_BLOCK: usize = 10;
 
 /// Any other skill of the audit.
 pub struct Bystander<'a> {
@@ -65,6 +67,8 @@ struct Tally {
 /// How much speaks against a destination or an indicator.
 #[derive(Clone, Copy)]
 enum Evidence {
+    /// It blocks, and is an account or a bare address, which only the attacker can have filled.
+    IsTheirs,
     Blocks,
     /// It is of a kind that honest skills seldom use.
     IsSuspect,
@@ -78,7 +82,7 @@ struct Suspect {
     all: Particulars,
     /// Each destination and indicator.
     traces: FxHashMap<Trace, Evidence>,
-    /// Of its destinations, those that it merely links to.
+    /// Of its destinations, the whole hosts that it merely links to.
     links: BTreeSet<String>,
     manifest: Option<String>,
 }
@@ -197,9 +201,11 @@ impl Sieve {
             let Suspect { all, publisher, .. } = &mut self.suspects[*index];
             if !is_same_hand(publisher, other.publisher) && repeats(&all.text, text) {
                 is_original = true;
-                let has_room = all.originals.len() < MAX_RELATED;
-                all.originals
-                    .extend(has_room.then(|| other.path.to_owned()));
+                if all.originals.len() < MAX_RELATED {
+                    all.originals.push(other.path.to_owned());
+                    all.original_publishers
+                        .extend(other.publisher.map(str::to_lowercase));
+                }
             }
         }
         is_original
@@ -260,6 +266,7 @@ impl Suspect {
                 text: traits.text.clone(),
                 code: traits.code.clone(),
                 files: telling_files(skill, is_explained.then_some(&worst)),
+                scripts: telling_files(skill, None),
                 harm: is_explained.then(|| sorted(rules)),
                 sites: sorted(places.iter().map(|(_, place)| place.site())),
                 archive: skill.ledger.archive.clone(),
@@ -274,7 +281,9 @@ impl Suspect {
                 && let Some(site) = Place::parse(&place.site())
                 && !suspect.traces.contains_key(&Trace::Place(site.to_string()))
             {
-                suspect.links.insert(site.to_string());
+                suspect
+                    .links
+                    .extend((!site.is_account()).then(|| site.to_string()));
                 suspect.note_place(&site, Evidence::Soft);
             }
         }
@@ -293,7 +302,10 @@ impl Suspect {
                     address.host == indicator.shown && address.class == Class::OwnService.as_str()
                 }),
             };
+            let is_account = indicator.kind == IndicatorKind::Destination
+                && Place::parse(&indicator.shown).is_some_and(|place| place.is_account());
             let evidence = match level {
+                Verdict::Block if indicator.is_suspect || is_account => Evidence::IsTheirs,
                 Verdict::Block => Evidence::Blocks,
                 _ if indicator.is_suspect => Evidence::IsSuspect,
                 _ => Evidence::Soft,
@@ -342,6 +354,9 @@ impl Suspect {
             // The few that have it and are not blocked are likely to be reworded lures.
             let is_mostly_blocked = held.blocked >= held.unblocked - held.theirs;
             match self.traces.get(&trace) {
+                Some(Evidence::IsTheirs) => {
+                    held.blocked * LURES_PER_BLOCK >= held.unblocked - held.theirs
+                }
                 Some(Evidence::Blocks) => is_mostly_blocked,
                 _ if held.is_held_by_original => false,
                 Some(Evidence::IsSuspect) => is_mostly_blocked,
@@ -362,17 +377,18 @@ impl Suspect {
             own.digest.clear();
         }
         own.indicators.retain(|key| is_rare(Trace::Indicator(*key)));
-        // A link counts only as what it added to an honest skill.
+        // A linked host counts as what it added to an honest skill, or shares with a blocked one.
         let is_copy = !own.originals.is_empty();
         own.destinations.retain(|place| {
-            is_rare(Trace::Place(place.clone())) && (is_copy || !self.links.contains(place))
+            let trace = Trace::Place(place.clone());
+            (is_copy || !self.links.contains(place) || tally(&trace).blocked > 1) && is_rare(trace)
         });
         own
     }
 }
 
 /// The files of its `worst` findings, or if it has none, its code.
-fn telling_files(skill: &Skill, worst: Option<&Vec<&Finding>>) -> Vec<String> {
+pub(super) fn telling_files(skill: &Skill, worst: Option<&Vec<&Finding>>) -> Vec<String> {
     let entries = worst
         .into_iter()
         .flatten()

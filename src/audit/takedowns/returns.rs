@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use super::particulars::telling_files;
 use super::{held, is_most, repeats};
 use crate::audit::campaigns::likeness::{MIN_FEATURES, ceiling, comparable, holds, most_frequent};
 use crate::audit::content;
-use crate::audit::stored::{Particulars, Takedown};
+use crate::audit::stored::Takedown;
 use crate::model::{Finding, MAX_HOLDERS, Mention, Skill, Spot, Traits};
 use crate::package::is_manifest;
 use crate::policy::feed::{Place, Places, use_of};
@@ -73,7 +74,7 @@ impl Takedowns {
     pub fn judge(&self, skill: &mut Skill, traits: &Traits, publisher: Option<&str>, before: i64) {
         let counts = |index: &usize| self.all[*index].run < before;
         let mut used = self.destinations.used_by(skill);
-        used.retain(|(address, _, index)| counts(index) && address.mention != Mention::Example);
+        used.retain(|(.., index)| counts(index));
         let shared = traits.indicators.iter();
         let shared = shared.filter_map(|own| Some((own, self.by_indicator.get(&own.key)?)));
         let shared: Vec<_> = shared.filter(|(_, index)| counts(index)).collect();
@@ -84,7 +85,12 @@ impl Takedowns {
 
         let copy = self.candidates(skill, traits).chain(tied.iter().copied());
         let copy = copy.filter(counts).find_map(|index| {
-            let relation = relation(skill, traits, &self.all[index], tied.contains(&index))?;
+            let (takedown, is_tied) = (&self.all[index], tied.contains(&index));
+            let own = &takedown.particulars;
+            let is_original = own.originals.contains(&skill.path)
+                || publisher.is_some_and(|it| own.original_publishers.contains(&it.to_lowercase()));
+            let relation = relation(skill, traits, takedown, is_tied);
+            let relation = relation.filter(|_| is_tied || !is_original)?;
             Some((index, manifest(skill), relation.to_owned()))
         });
         let copy = copy.or_else(|| {
@@ -156,9 +162,6 @@ fn relation(
     is_tied: bool,
 ) -> Option<&'static str> {
     let (own, digest) = (&takedown.particulars, content::own_digest(skill));
-    if own.originals.contains(&skill.path) && !is_tied {
-        return None;
-    }
     let is_back = skill.path == takedown.path && *digest == takedown.digest;
     if !digest.is_empty() && (*digest == own.digest || is_back) {
         return Some("is a copy of");
@@ -178,7 +181,7 @@ fn relation(
     let has_files = !own.files.is_empty() && own.files.iter().all(has);
     match () {
         () if is_alike && is_tied => Some("is a near copy of"),
-        () if has_text && !is_what_it_copied(skill, traits, own) => Some("is a near copy of"),
+        () if has_text && !is_what_it_copied(skill, traits, takedown) => Some("is a near copy of"),
         () if has_files => Some("has files of"),
         () if has_code => Some("has nearly the same scripts as"),
         () => None,
@@ -187,7 +190,8 @@ fn relation(
 
 /// Whether `skill` is the taken-down one without its harm, and with nothing in the harm's place.
 /// So is an honest original that the marketplace did not list.
-fn is_what_it_copied(skill: &Skill, traits: &Traits, own: &Particulars) -> bool {
+fn is_what_it_copied(skill: &Skill, traits: &Traits, takedown: &Takedown) -> bool {
+    let own = &takedown.particulars;
     let Some(harm) = &own.harm else {
         return false;
     };
@@ -199,7 +203,9 @@ fn is_what_it_copied(skill: &Skill, traits: &Traits, own: &Particulars) -> bool 
     let added = text.iter().filter(|feature| !holds(theirs, **feature));
     let sampled = ceiling(&traits.text).min(ceiling(&own.traits.text));
     let seams = (SEAM_FEATURES * u64::from(sampled) / u64::from(u32::MAX)) as usize;
-    added.count() <= seams.max(MIN_ADDED_FEATURES)
+    // Its own listing may be mended in other words.
+    (added.count() <= seams.max(MIN_ADDED_FEATURES) || skill.path == takedown.path)
+        && (telling_files(skill, None).iter()).all(|script| own.scripts.contains(script))
         && skill.findings.iter().all(|it| !harm.contains(&it.rule))
         && places.all(|place| own.sites.contains(&place.site()))
 }

@@ -73,7 +73,12 @@ impl Entry {
         }
         // As ad blockers and proxies write a host with all below it.
         let bare = text.trim_start_matches(['|', '*', '.']);
-        let bare = bare.split('^').next().unwrap_or(bare).trim_end_matches('*');
+        let ends = |c| c == '^' || c == '$' && text.starts_with('|') || c == '#' && host == text;
+        let bare = bare
+            .split(ends)
+            .next()
+            .unwrap_or(bare)
+            .trim_end_matches('*');
         match Place::parse(bare).ok_or(Unusable::Malformed)? {
             place if place.is_well_known() => Err(Unusable::Shared),
             place => Ok(Self::Place(place)),

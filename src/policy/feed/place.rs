@@ -45,7 +45,7 @@ impl Place {
             .filter(|_| service_at(&host) == Some(Class::Tunnel));
         let path = plain(url.path());
         let segments = path.split('/').filter(|segment| !segment.is_empty());
-        let segments = segments.map(|segment| segment.strip_suffix(".git").unwrap_or(segment));
+        let segments = segments.map(unversioned);
         let mut key = segments.fold(host, |key, segment| key + "/" + segment);
         for (alias, usual) in &FEEDS.aliases {
             if let Some(rest) = key.strip_prefix(alias)
@@ -81,6 +81,11 @@ impl Place {
 
     pub fn host(&self) -> &str {
         self.key.split('/').next().unwrap_or_default()
+    }
+
+    /// Whether it is one customer's part of a service that many use.
+    pub fn is_account(&self) -> bool {
+        self.service().is_some() && !self.is_shared()
     }
 
     /// The part that every spelling of it has, and the fewest other addresses.
@@ -125,6 +130,13 @@ impl Place {
 
 fn is_public_suffix(host: &str) -> bool {
     psl::suffix(host.as_bytes()).is_some_and(|suffix| suffix.is_known() && suffix == host)
+}
+
+/// Installers write a revision after a repository's name, as in `kit.git@main`.
+fn unversioned(segment: &str) -> &str {
+    let name = segment.split('@').next().filter(|name| !name.is_empty());
+    let name = name.unwrap_or(segment);
+    name.strip_suffix(".git").unwrap_or(name)
 }
 
 fn plain(text: &str) -> String {

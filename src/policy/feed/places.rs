@@ -81,16 +81,10 @@ impl<T> Places<T> {
         let ip = host.parse::<IpAddr>().ok();
         let above = suffixes(host).skip(1).filter(|_| ip.is_none());
         let starts = key.match_indices('/').map(|(at, _)| &key[..at]);
-        // jsDelivr and others write a version after the repository's name.
-        let unversioned = key.rsplit_once('@').map(|(start, _)| start);
-        let keys = above.chain(starts).chain(unversioned).chain([key]);
+        let keys = above.chain(starts).chain([key]);
         let exact = keys.filter_map(|key| self.places.get_key_value(key));
         let shown = key.split_once(REDACTED).map(|(shown, _)| shown);
-        let shown = shown.filter(|shown| {
-            shown
-                .rfind('/')
-                .is_some_and(|at| shown.len() > at + MIN_SHOWN)
-        });
+        let shown = shown.filter(|shown| shows_enough(shown, '/'));
         let by_start = shown.into_iter().flat_map(|shown| {
             let later = self.places.range(shown.to_owned()..);
             later.take_while(move |(key, _)| key.starts_with(shown))
@@ -99,12 +93,14 @@ impl<T> Places<T> {
         let by_start = by_start.map(|(_, all)| (shown.unwrap_or_default(), all));
         let candidates = exact.map(|(key, all)| (key.as_str(), all)).chain(by_start);
 
+        // By the part that shows, which is all of it unless it is a secret.
+        let parameters = place.parameters.iter();
+        let parameters = parameters.map(|own| (own.split(REDACTED).next().unwrap_or(own), own));
+        let parameters: BTreeMap<_, _> = parameters.collect();
         let has = |wanted: &String| {
-            let fits = |own: &String| match own.split_once(REDACTED) {
-                Some((shown, _)) => shown.len() >= MIN_SHOWN && wanted.starts_with(shown),
-                None => own == wanted,
-            };
-            place.parameters.iter().find(|own| fits(own)).cloned()
+            let (shown, own) = parameters.range(..=wanted.as_str()).next_back()?;
+            let is_start = own.contains(REDACTED) && shows_enough(shown, '=');
+            (*own == wanted || is_start && wanted.starts_with(shown)).then(|| (*own).clone())
         };
         let mut found = Vec::new();
         for (key, listed) in candidates.flat_map(|(key, all)| all.iter().map(move |it| (key, it))) {
@@ -131,4 +127,10 @@ impl<T> Places<T> {
         found.extend(networks);
         found
     }
+}
+
+/// Whether enough of a secret stands after the last `separator` to tell it from others.
+fn shows_enough(shown: &str, separator: char) -> bool {
+    let secret = shown.rsplit_once(separator);
+    secret.is_some_and(|(_, start)| start.len() >= MIN_SHOWN)
 }

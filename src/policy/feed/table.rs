@@ -1,18 +1,24 @@
 //! Feeds as CSV. Their headings often stand in a comment, and other columns hold honest links.
 
 use super::entry::{Entry, Unusable};
-use super::lines::is_comment;
+use super::lines::{is_comment, is_host};
 use super::{Position, Record};
+use crate::catalog::Names;
 use crate::catalog::feeds::FEEDS;
 use crate::model::MAX_TITLE_LINES;
 use crate::support::table::{SEPARATORS, line_at, records};
 
+#[derive(Default)]
 pub struct Layout {
     separator: u8,
     /// How many lines precede the first row.
     skipped: usize,
     /// Those with indicators. With no headings, each row's first indicator counts.
     columns: Option<Vec<usize>>,
+    /// It says of each row what kind it is, so one that is not understood is of another kind.
+    has_kinds: bool,
+    /// The column that says whether a row is to be matched, or is only context.
+    wanted: Option<usize>,
 }
 
 impl Layout {
@@ -20,7 +26,14 @@ impl Layout {
     pub fn of(text: &str) -> Option<Self> {
         let mut titles = 0;
         for (line, skipped) in text.lines().map(str::trim).zip(1..) {
-            if let Some(layout) = Self::of_headings(line, skipped) {
+            // A comment is the headings only if rows with the same separator follow.
+            let fits = |layout: &Self| {
+                let mut rows = text.lines().skip(skipped).map(str::trim);
+                let row = rows.find(|row| !row.is_empty() && !is_comment(row));
+                !is_comment(line)
+                    || row.is_none_or(|row| row.contains(char::from(layout.separator)))
+            };
+            if let Some(layout) = Self::of_headings(line, skipped).filter(fits) {
                 return Some(layout);
             } else if line.is_empty() || is_comment(line) {
                 continue;
@@ -39,8 +52,7 @@ impl Layout {
             } else if let Some(&separator) = separator {
                 return Some(Self {
                     separator,
-                    skipped: 0,
-                    columns: None,
+                    ..Self::default()
                 });
             } else if titles > MAX_TITLE_LINES {
                 return None;
@@ -57,11 +69,14 @@ impl Layout {
             // A sentence in a comment can have a comma before "url".
             let is_heading = |cell: &String| !is_commented || !cell.contains([' ', ':']);
             let is_data = headings.iter().any(|cell| Entry::parse(cell).is_ok());
-            let holds_indicators = |at: &usize| {
-                let name = headings[*at].to_lowercase().replace([' ', '-'], "_");
-                FEEDS.columns.has(&name)
+            let names = headings
+                .iter()
+                .map(|it| it.to_lowercase().replace([' ', '-'], "_"));
+            let names: Vec<_> = names.collect();
+            let among = |known: &Names| {
+                Vec::from_iter((0..names.len()).filter(|at| known.has(&names[*at])))
             };
-            let columns: Vec<_> = (0..headings.len()).filter(holds_indicators).collect();
+            let columns = among(&FEEDS.columns);
             let is_table =
                 headings.len() > 1 || !is_commented && Some(&separator) == SEPARATORS.last();
             (is_table && !is_data && !columns.is_empty() && headings.iter().all(is_heading))
@@ -69,6 +84,8 @@ impl Layout {
                     separator,
                     skipped,
                     columns: Some(columns),
+                    has_kinds: !among(&FEEDS.kind_columns).is_empty(),
+                    wanted: among(&FEEDS.wanted_columns).pop(),
                 })
         })
     }
@@ -91,13 +108,23 @@ impl Layout {
             let parsed = |cell: &str| Record {
                 position,
                 text: cell.to_owned(),
-                entry: Entry::parse(cell),
+                entry: match Entry::parse(cell) {
+                    Err(Unusable::Malformed) if self.has_kinds => Err(Unusable::Unsupported),
+                    entry => entry,
+                },
             };
+            let wanted = self.wanted.and_then(|at| row.get(at));
+            if wanted.is_some_and(|cell| cell == "0" || cell.eq_ignore_ascii_case("false")) {
+                continue;
+            }
             let filled = |cell: &&str| !cell.is_empty();
             let mut chosen: Vec<_> = match &self.columns {
                 Some(columns) => {
                     let cells = columns.iter().filter_map(|at| row.get(*at));
                     cells.filter(filled).map(parsed).collect()
+                }
+                None if row.iter().filter(filled).all(is_host) => {
+                    row.iter().filter(filled).map(parsed).collect()
                 }
                 None => {
                     let mut cells = row.iter().map(parsed);

@@ -150,3 +150,24 @@ fn stix_gives_the_indicators_that_are_in_force() {
     assert_eq!(entries(&bundle.to_string()), ["a.invalid"]);
     assert_eq!(entries(&bundle["objects"].to_string()), ["a.invalid"]);
 }
+
+#[test]
+fn every_host_on_a_line_counts_and_what_is_only_context_does_not() {
+    for text in [
+        "a.invalid, b.invalid",
+        "a.invalid b.invalid",
+        "# type,value\na.invalid\nb.invalid https://lists.example/1",
+        "0.0.0.0 a.invalid#first\n||b.invalid$all",
+        "type,value,to_ids\ndomain,a.invalid,1\nlink,https://lists.example/1,0\ndomain,b.invalid,1",
+    ] {
+        assert_eq!(entries(text), ["a.invalid", "b.invalid"], "{text}");
+    }
+    assert_eq!(
+        entries("203.0.113.0\t203.0.113.255\t24\t100"),
+        ["203.0.113.0/24"]
+    );
+    let name = "otx.csv".to_owned();
+    let text = "Indicator type,Indicator\ndomain,a.invalid\nCVE,CVE-2030-1\nCVE,CVE-2030-2".into();
+    let reading = Feeds::default().add(&Document { name, text }, Date::default());
+    assert_eq!(reading.unwrap().entries, 1);
+}

@@ -16,7 +16,9 @@ pub fn write(out: &mut dyn Write, takedowns: &[Takedown]) -> io::Result<()> {
     let mut listed = BTreeSet::new();
     for takedown in takedowns {
         let own = &takedown.particulars;
-        let entries = own.destinations.iter().chain(&own.files);
+        // A feed blocks, and a whole host that no finding was about may be an honest service.
+        let is_firm = |place: &&String| own.harm.is_some() || place.contains('/');
+        let entries = own.destinations.iter().filter(is_firm).chain(&own.files);
         let entries: Vec<_> = entries.filter(|entry| listed.insert(*entry)).collect();
         if !entries.is_empty() {
             // The reason is the moderator's own note, and a feed is passed on.

@@ -15,7 +15,7 @@ use crate::model::{
 };
 use crate::package::{FileKind, Package};
 use outline::Outline;
-use spelling::{browsers_host, links, path_of, query_of};
+use spelling::{browsers_host, links, path_of, query_of, shorthands, without_scheme};
 
 pub fn of(package: &Package, analysis: &Analysis) -> Vec<UsedAddress> {
     let mut found = Found {
@@ -110,11 +110,10 @@ impl<'a> Found<'a> {
         }
         let file = &self.package.files[span.file()];
         let outline = self.outlines.entry(span.file());
-        let is_denied = outline.or_insert_with(|| Outline::of(file)).denies(at.1);
-        Some(match stance {
-            _ if is_denied => Mention::Denied,
-            Some(Stance::Example) => Mention::Example,
-            _ => Mention::Plain,
+        let outline = outline.or_insert_with(|| Outline::of(file));
+        Some(match outline.mention(at.1, span.range().start) {
+            Mention::Plain if stance == Some(Stance::Example) => Mention::Example,
+            mention => mention,
         })
     }
 
@@ -147,6 +146,14 @@ impl<'a> Found<'a> {
         for (at, url) in written.chain(rendered.into_iter().flatten()) {
             let span = Span::new(id, at..at);
             self.url(&url, span, |found, host| found.mention(span, host));
+        }
+        let is_page = matches!(file.kind, FileKind::Markdown | FileKind::Text);
+        let bare = without_scheme(if is_page { &file.text } else { "" });
+        for (at, url) in shorthands(&file.text).chain(bare) {
+            let span = Span::new(id, at..at);
+            self.url(&url, span, |found, host| {
+                (found.mention(span, host)? == Mention::Plain).then_some(Mention::Implied)
+            });
         }
     }
 

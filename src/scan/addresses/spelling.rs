@@ -1,5 +1,50 @@
 //! The parts of an address as it is written.
 
+use crate::catalog::feeds::FEEDS;
+use crate::catalog::hosts::is_bare_host;
+
+const MAX_HOST_BYTES: usize = 253;
+const MAX_PATH_BYTES: usize = 2048;
+
+/// The path that `text` starts with.
+fn leading_path(text: &str) -> &str {
+    let is_in_path = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-~@%+".contains(byte);
+    let length = text
+        .bytes()
+        .take(MAX_PATH_BYTES)
+        .take_while(is_in_path)
+        .count();
+    text[..length].trim_end_matches('.')
+}
+
+/// Each host with a path and no scheme, as a URL, with where it starts.
+pub fn without_scheme(text: &str) -> impl Iterator<Item = (usize, String)> {
+    let mut done = 0;
+    memchr::memchr_iter(b'/', text.as_bytes()).filter_map(move |at| {
+        let is_in_host = |byte: &u8| byte.is_ascii_alphanumeric() || b".-".contains(byte);
+        let back = text.as_bytes().get(done..at)?.iter().rev().copied();
+        let start = at - back.take(MAX_HOST_BYTES).take_while(is_in_host).count();
+        let (host, path) = (&text[start..at], leading_path(&text[at..]));
+        // The rest of this path, or of a URL that it ends, holds no other host.
+        done = at + path.len();
+        let is_address = host.contains('.') && !text[..start].ends_with(['@', '_']);
+        (is_address && is_bare_host(host)).then(|| (start, format!("https://{host}{path}")))
+    })
+}
+
+/// Each repository that is named as an installer takes it, as a URL, with where that starts.
+pub fn shorthands(text: &str) -> impl Iterator<Item = (usize, String)> {
+    FEEDS.shorthands.iter().flat_map(move |(lead, host)| {
+        let ends = text.match_indices(lead).map(|(at, _)| at + lead.len());
+        ends.filter_map(move |at| {
+            let name = leading_path(&text[at..]);
+            let (owner, _) = name.split_once('/')?;
+            let is_owner = !owner.is_empty() && !owner.contains(['.', '~']);
+            is_owner.then(|| (at, format!("https://{host}/{name}")))
+        })
+    })
+}
+
 /// Where links and images lead once their escapes are undone.
 pub fn links(text: &str) -> Vec<(usize, String)> {
     use pulldown_cmark::{Event, Parser, Tag};
