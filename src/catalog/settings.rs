@@ -8,7 +8,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::agents::Role;
-use super::{Names, load, wildcard};
+use super::{Names, load};
 
 /// Each field is explained in `rules/catalog/settings.toml`.
 #[derive(Deserialize)]
@@ -56,18 +56,24 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| load("settings"));
 pub struct Keys {
     /// Those that are a plain name, which nearly all are.
     names: Names,
-    /// The others, each also with `*.` before it.
-    patterns: Names,
+    /// The others, each also with `*.` before it. Only one with a dot of its own looks beyond the key.
+    of_key: Names,
+    of_path: Names,
 }
 
 impl From<String> for Keys {
     fn from(text: String) -> Self {
         let words = text.split_whitespace();
         let (patterns, names): (Vec<_>, Vec<_>) = words.partition(|key| key.contains(['.', '*']));
-        let patterns = patterns.iter().map(|key| format!("{key} *.{key} "));
+        let patterns = patterns
+            .iter()
+            .flat_map(|key| [key.to_string(), format!("*.{key}")]);
+        let has_dot = |pattern: &String| pattern.trim_start_matches("*.").contains('.');
+        let (of_path, of_key): (Vec<_>, Vec<_>) = patterns.partition(has_dot);
         Self {
             names: names.join(" ").into(),
-            patterns: patterns.collect::<String>().into(),
+            of_key: of_key.join(" ").into(),
+            of_path: of_path.join(" ").into(),
         }
     }
 }
@@ -76,12 +82,7 @@ impl Keys {
     /// `path` is a key, or the keys that lead to it joined by dots.
     pub fn has(&self, path: &str) -> bool {
         let key = path.rsplit('.').next().unwrap_or(path);
-        // Only a pattern with a dot of its own may look beyond the key.
-        let fits = |pattern: &str| match pattern.trim_start_matches("*.").contains('.') {
-            true => wildcard(pattern, path),
-            false => wildcard(pattern, key),
-        };
-        self.names.has_any_case(key) || self.patterns.iter().any(fits)
+        self.names.has_any_case(key) || self.of_key.matches(key) || self.of_path.matches(path)
     }
 }
 

@@ -122,16 +122,24 @@ impl Tree for Folder {
     }
 
     fn kind(&self, path: &Path) -> Option<EntryKind> {
-        let mut place = self.top.clone();
-        let mut kind = EntryKind::Folder;
+        let (nearest, kind) = self.nearest(path)?;
+        (nearest == path).then_some(kind)
+    }
+
+    fn nearest<'p>(&self, path: &'p Path) -> Option<(&'p Path, EntryKind)> {
+        let (mut place, mut kind) = (self.top.clone(), EntryKind::Folder);
+        let mut missing = path.components().count();
         for component in path.components() {
             if kind != EntryKind::Folder || !matches!(component, Component::Normal(_)) {
-                return None;
+                break;
             }
             place.push(component);
-            kind = kind_of(fs::symlink_metadata(&place).ok()?.file_type());
+            let Ok(found) = fs::symlink_metadata(&place) else {
+                break;
+            };
+            (kind, missing) = (kind_of(found.file_type()), missing - 1);
         }
-        Some(kind)
+        Some((path.ancestors().nth(missing)?, kind))
     }
 
     fn size(&self, path: &Path) -> u64 {

@@ -22,6 +22,12 @@ pub trait Tree: Debug + Send + Sync {
     /// What is at `path`, provided that only real folders lead to it.
     fn kind(&self, path: &Path) -> Option<EntryKind>;
 
+    /// `path` if it is there, or else the last thing on the way to it.
+    fn nearest<'p>(&self, path: &'p Path) -> Option<(&'p Path, EntryKind)> {
+        let mut above = path.ancestors();
+        above.find_map(|above| Some((above, self.kind(above)?)))
+    }
+
     /// Zero when unknown: reading the entry then reports the cause.
     fn size(&self, path: &Path) -> u64;
 

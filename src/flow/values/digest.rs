@@ -7,11 +7,22 @@ use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
+use foldhash::SharedSeed;
+use foldhash::quality::SeedableRandomState;
+
 use super::value::{Items, Object, Value};
 use crate::budget;
 
 /// Code whose digest was seen is not evaluated again, so a package must not be able to foresee one.
-static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+static KEY: LazyLock<SeedableRandomState> = LazyLock::new(|| {
+    // Left to itself, foldhash takes its seeds from addresses alone.
+    static SHARED: LazyLock<SharedSeed> = LazyLock::new(|| SharedSeed::from_u64(random()));
+    SeedableRandomState::with_seed(random(), &SHARED)
+});
+
+fn random() -> u64 {
+    RandomState::new().hash_one(())
+}
 
 /// Items, with their digests. Values share their lists, and each is hashed once.
 #[derive(Debug, Clone, Default)]

@@ -45,13 +45,14 @@ impl Site {
 
     /// The absent submodule, or the file or folder that a sidecar stands for, that would be or hold `path`.
     pub(super) fn absent_around(&self, path: &Path) -> Option<Absent> {
-        let source = &self.root.source;
-        let (nearest, kind) = path
-            .ancestors()
-            .find_map(|above| Some((above, source.kind(above)?)))?;
-        if kind != EntryKind::Folder {
-            return None;
+        match self.root.source.nearest(path)? {
+            (nearest, EntryKind::Folder) => self.absent_below(nearest, path),
+            _ => None,
         }
+    }
+
+    /// The same, where `nearest` is the last folder on the way to `path`.
+    pub(super) fn absent_below(&self, nearest: &Path, path: &Path) -> Option<Absent> {
         let missing = path.ancestors().find(|own| own.parent() == Some(nearest));
         if let Some(absent) = missing.and_then(|missing| self.behind_sidecar(missing)) {
             return Some(absent);

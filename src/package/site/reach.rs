@@ -167,8 +167,15 @@ impl Site {
     /// Gathers what `pattern` means below `path`, or with no pattern the file at `path`.
     fn walk(&self, path: &Path, pattern: &[&str], reached: &mut Reached) {
         let source = &self.root.source;
-        let (place, kind) = match source.kind(path) {
-            Some(kind) if kind != EntryKind::Link => (path.to_owned(), Some(kind)),
+        let (place, kind) = match source.nearest(path) {
+            Some((end, kind)) if end == path && kind != EntryKind::Link => (end.into(), Some(kind)),
+            // Most wanted paths are guesses that end at a real folder, with no link to resolve.
+            Some((nearest, EntryKind::Folder)) => {
+                if reached.absent.is_none() && !self.root.hides(path) {
+                    reached.absent = self.absent_below(nearest, path);
+                }
+                return;
+            }
             _ => match link::resolve(path, |inner| source.link_target(inner).ok()) {
                 Some(end) => (end.clone(), source.kind(&end)),
                 None => return reached.obstacle = Some(Obstacle::OutwardLink),
