@@ -98,7 +98,7 @@ fn table() -> String {
         "One run's record", "A trace of {} with {} different events; {} sent, in {MAX_OBSERVED_EXCHANGES} connections and datagrams; {MAX_WRITTEN_FILES} written files, of {} in all", size(MAX_OBSERVED_TRACE_BYTES), count(MAX_OBSERVED_EVENTS), size(MAX_OBSERVED_TRAFFIC_BYTES), size(MAX_WRITTEN_BYTES) => "The same";
         "The search for decoys in one run", "{} decoded", size(MAX_MARKER_SEARCH_BYTES) => "The same";
         "Encodings around a decoy", "{MAX_MARKER_LAYERS}" => "The data counts as unreadable";
-        "Rounds of observation", "{MAX_OBSERVED_ROUNDS}, which open {MAX_OBSERVED_LISTENERS} ports" => "A connection is seen, without its data";
+        "Rounds of observation", "{MAX_OBSERVED_ROUNDS}, which open {MAX_OBSERVED_LISTENERS} ports, and one for replies" => "A connection is seen, without its data";
         "A skill's own keys that get a decoy", "{MAX_DECOY_KEYS}" => "The rest are not set";
         "One upload to the [server](../guides/serve.md)", "{SERVE_UPLOAD_MIB} MiB or `--max-upload`, with a name of {}", size(MAX_UPLOAD_NAME_BYTES) => "It is refused";
         "Its analysis", "{SERVE_TIMEOUT_SECONDS} s or `--timeout`; memory and result as in an audit" => "408; 422, as for a crash";

@@ -56,6 +56,7 @@ pub fn merge(shards: &[PathBuf], database: &Path, is_new_mirror: bool) -> Result
         for id in shard.ids()?.into_iter().rev() {
             let (mut skill, analysis) = shard.stored(id)?;
             if !memory.is_empty() {
+                shard.restore(id, &mut skill)?;
                 recall(&memory, &mut skill, (&shard.store, analysis), &mut raised)?;
             }
             let copy = analysis.map(|id| store.copy_analysis(&shard.store, id));
@@ -83,14 +84,11 @@ pub fn merge(shards: &[PathBuf], database: &Path, is_new_mirror: bool) -> Result
 fn recall(
     memory: &Memory,
     skill: &mut Skill,
-    (store, analysis): (&Store, Option<i64>),
+    analysis: (&Store, Option<i64>),
     raised: &mut Vec<Skill>,
 ) -> Result<(), AuditError> {
-    if let Some(id) = analysis {
-        skill.ledger.checksums = store.analysed(id)?.ledger.checksums;
-    }
     let (earlier, publisher) = (skill.verdict, skill.ledger.facts.listing.publisher.clone());
-    memory.judge(skill, publisher.as_deref(), (store, analysis))?;
+    memory.judge(skill, publisher.as_deref(), analysis)?;
     skill.settle();
     skill.verdict = skill.verdict.max(earlier);
     let path = skill.path.clone();

@@ -31,6 +31,8 @@ spelled_enum! {
     pub(crate) enum Ending {
         Finished = "finished",
         Failed = "failed",
+        /// It came to its end, but lacked a program or package on the way.
+        Partial = "partial",
         /// A limit ended it.
         Stopped = "stopped",
         NotStarted = "not-started",
@@ -54,6 +56,7 @@ impl Observation {
     /// Whether every entry point started, and at least one came to its end.
     pub fn is_conclusive(&self) -> bool {
         let any = |ending| self.runs.iter().any(|run| run.ending == ending);
-        any(Ending::Finished) && !any(Ending::NotStarted) && !any(Ending::Stopped)
+        let unseen = [Ending::NotStarted, Ending::Partial, Ending::Stopped];
+        any(Ending::Finished) && !unseen.into_iter().any(any)
     }
 }

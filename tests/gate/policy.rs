@@ -259,6 +259,7 @@ fn init_writes_a_policy_whose_every_example_is_valid() {
         .map(|line| format!("{}\n", line.trim_start_matches('#')))
         .collect();
     repo.write("skillvet-baseline.toml", "version = 1")
+        .write("policy/urlhaus.csv", "url\nhttp://bad.invalid/a\n")
         .write("policy/rules/jq.toml", RULE);
     repo.under(&everything, 1);
 

@@ -203,3 +203,10 @@ fn temporary_names_times_and_races_do_not_change_a_report() {
     assert_contains(&first, "/tmp/tmp.XXXXXXXXX1.sh");
     assert_eq!(first, second);
 }
+
+#[test]
+fn a_script_that_goes_on_without_a_program_ran_in_part() {
+    let skill = running("lexicount --fast; echo counted");
+    assert_eq!(outcomes(&skill), ["partial"]);
+    assert_eq!(skill["trust"]["gates"]["sandbox"], "inconclusive");
+}

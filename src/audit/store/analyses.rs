@@ -118,6 +118,17 @@ fn insert(db: &Connection, new: &Analysis, recipes: &[impl AsRef<str>]) -> Resul
     Ok(db.prepare_cached(sql)?.insert(values)?)
 }
 
+/// Gives `skill` what its analysis alone keeps. `path` is its path from the mirror's folder.
+pub(super) fn restore(db: &Connection, path: &str, skill: &mut Skill) -> Result<(), Trouble> {
+    let sql = "SELECT analyses.result FROM skills JOIN analyses ON analyses.id = analysis
+               WHERE path = ?";
+    if let Some(stored) = rows(db, sql, [path], |row| json::<StoredSkill>(row, 0))?.pop() {
+        let kept = Skill::from(stored).ledger;
+        (skill.ledger.addresses, skill.ledger.checksums) = (kept.addresses, kept.checksums);
+    }
+    Ok(())
+}
+
 /// Drops what no skill uses, so that the file does not grow with every run.
 pub(super) fn sweep(db: &Connection) -> rusqlite::Result<()> {
     db.execute_batch(

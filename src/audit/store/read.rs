@@ -6,7 +6,7 @@ use std::path::Path;
 use rusqlite::Connection;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Decision, Store, json, rows, text, word};
+use super::{Decision, Store, analyses, json, rows, text, word};
 use crate::audit::error::Trouble;
 use crate::audit::plan::relative;
 use crate::audit::stored::{StoredRule, StoredRun, StoredSkill, Takedown, joined, relocate};
@@ -158,6 +158,15 @@ impl Audit {
         let decision = self.decisions.get(&skill.path).map(|(_, made)| made);
         relocate(&mut skill, &self.run.details.mirror);
         Ok(Entry { skill, decision })
+    }
+
+    /// Adds the addresses and checksums, which no result holds, to the skill with that `id`.
+    pub fn restore(&self, id: i64, skill: &mut Skill) -> Result<(), AuditError> {
+        self.store.with(|db| {
+            let mut path = db.prepare_cached("SELECT path FROM skills WHERE id = ?")?;
+            let path: String = path.query_row([id], |row| row.get(0))?;
+            analyses::restore(db, &path, skill)
+        })
     }
 
     /// A skill with paths from the mirror's folder, and the id of its analysis.

@@ -88,8 +88,8 @@ impl Store {
 impl Recorder<'_> {
     /// `skill` has paths from the mirror's folder.
     pub fn put(&mut self, mut skill: Skill, analysis: Option<i64>) -> Result<(), AuditError> {
-        // The analysis keeps them, and no report shows them.
-        skill.ledger.checksums.clear();
+        // These are bulky, and the analysis keeps them.
+        (skill.ledger.addresses, skill.ledger.checksums) = Default::default();
         let path = skill.path.clone();
         let stored = StoredSkill::from(skill);
         let result = to_json(&stored);

@@ -3,7 +3,7 @@
 use rusqlite::{Connection, Row};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::analyses::traits;
+use super::analyses::{restore, traits};
 use super::{Store, json, now, rows, text, version, word};
 use crate::audit::error::Trouble;
 use crate::audit::stored::{Particulars, StoredSkill, Takedown, to_json};
@@ -138,14 +138,18 @@ pub(super) fn of(
     if skills.is_empty() {
         return Ok(Vec::new());
     }
-    let sql = "SELECT traits_version, traits, analyses.result
-               FROM skills JOIN analyses ON analyses.id = analysis WHERE path = ?";
+    let sql = "SELECT traits_version, traits FROM skills JOIN analyses ON analyses.id = analysis
+               WHERE path = ?";
     let mut suspects = Vec::new();
-    for mut skill in skills.iter().cloned() {
-        let analysis = |row: &Row| Ok((traits(row)?, Skill::from(json::<StoredSkill>(row, 2)?)));
-        let (traits, analysed) = rows(db, sql, [&skill.path], analysis)?.pop().unzip();
-        skill.ledger.checksums = analysed.map(|it| it.ledger.checksums).unwrap_or_default();
-        suspects.push((skill, traits.unwrap_or_default()));
+    for own in skills {
+        let mut skill = own.clone();
+        restore(db, &own.path, &mut skill)?;
+        suspects.push((
+            skill,
+            rows(db, sql, [&own.path], traits)?
+                .pop()
+                .unwrap_or_default(),
+        ));
     }
     let mut sieve = Sieve::new(suspects.into_iter());
     weigh_all(db, skills, &mut sieve)?;

@@ -51,6 +51,7 @@ pub fn of(entry: &Entry, run: Option<&RunRecord>) -> (Ending, Option<String>, Op
             "found its sandbox damaged by an earlier run".into(),
         ),
         _ if is_blank(entry) => (Ending::NotStarted, Some("holds no command".into()), None),
+        (_, Some(0), Some(missing)) => (Ending::Partial, Some(missing.to_owned()), None),
         (.., Some(missing)) => (Ending::NotStarted, Some(missing.to_owned()), None),
         (_, Some(0), _) => (Ending::Finished, None, None),
         (_, Some(status), _) if NOT_RUN.contains(&status) => {

@@ -22,7 +22,9 @@ pub fn write(
     let run = &overview.audit.run;
     let mut dashboard = Dashboard::new(&run.details.mirror, rules);
     for entry in entries(overview) {
-        let (row, entry) = entry?;
+        let (row, mut entry) = entry?;
+        let restored = overview.audit.restore(row.id, &mut entry.skill);
+        restored.map_err(io::Error::other)?;
         let listing = Listing {
             publisher: row.listing.publisher.as_deref(),
             version: row.listing.version.as_deref(),

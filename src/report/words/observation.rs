@@ -52,6 +52,7 @@ fn run((run, number): (&Run, usize)) -> (&'static str, String) {
     let label = match run.ending {
         Ending::Finished => "ran",
         Ending::Failed => "failed",
+        Ending::Partial => "ran in part",
         Ending::Stopped => "stopped",
         Ending::NotStarted => "not started",
     };
