@@ -3,7 +3,8 @@
   description: Judge what this commit does to agent skills, under the policy in HEAD.
   entry: skillvet scan
   args: [--base, HEAD]
-  language: rust
+  # pre-commit would run Cargo without --locked. This builds the wheel, which obeys Cargo.lock.
+  language: python
   # A skill may reach any file, and removing one can matter too.
   pass_filenames: false
   always_run: true

@@ -19,9 +19,35 @@ env:
   RUSTUP_TOOLCHAIN: "1.95"
 
 jobs:
+  notices:
+    name: Gather the crates' licences
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+
+      - name: Gather
+        run: |
+          rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
+          mkdir notices
+          for target in {x86_64,aarch64}-{unknown-linux-gnu,apple-darwin} x86_64-pc-windows-msvc; do
+            .ci/notices "$target" >"notices/$target"
+          done
+
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: notices
+          path: notices
+          if-no-files-found: error
+
   # No cache is used, since other workflows could write to it.
   build:
     name: Build ${{ matrix.target }}
+    needs: notices
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 90
     permissions:
@@ -55,10 +81,16 @@ jobs:
             exit 1
           fi
 
-      - name: Build
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          name: notices
+          path: target/notices
+
+      - name: Build the program and its wheel
         run: |
           rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET" --no-self-update
-          cargo build --release --locked --target "$TARGET"
+          .ci/wheel . "target/notices/$TARGET" target/staged/wheel --release --target "$TARGET"
+          cp "target/notices/$TARGET" target/staged/THIRD-PARTY-NOTICES.txt
 
       - name: Try the program
         run: .ci/smoke "$PROGRAM"
@@ -87,14 +119,11 @@ jobs:
 
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
+          pattern: "*-*-*"
           path: ${{ runner.temp }}/programs
 
       - name: Pack
         run: |
-          rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
-          for folder in "$RUNNER_TEMP"/programs/*; do
-            .ci/notices "$(basename "$folder")" >"$folder/THIRD-PARTY-NOTICES.txt"
-          done
           .ci/pack "$RUNNER_TEMP/programs" "$RUNNER_TEMP/release"
           cat "$RUNNER_TEMP/release/SHA256SUMS"
 
