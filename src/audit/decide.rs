@@ -27,8 +27,7 @@ pub fn decide(database: &Path, resolution: &Resolution) -> Result<Decided, Audit
     let (audit, ruling) = (Audit::open(database)?, resolution.ruling);
     let (named, mut cleared) = choose(&audit, resolution)?;
     let (mut skills, mut kept) = (BTreeMap::new(), BTreeMap::new());
-    for id in named {
-        let skill = audit.stored(id)?.0;
+    for (id, skill) in named {
         // A digest that covers only part of the content would not show a change to the rest.
         if ruling == Ruling::Accepted && !content::is_whole(&skill) {
             return Err(AuditError::Usage(format!(
@@ -63,10 +62,13 @@ pub fn decide(database: &Path, resolution: &Resolution) -> Result<Decided, Audit
     Ok(Decided { paths, takedowns })
 }
 
-/// The ids of the skills that are named, and the paths of removed ones whose takedown is withdrawn.
-fn choose(audit: &Audit, resolution: &Resolution) -> Result<(Vec<i64>, Vec<String>), AuditError> {
+/// Skills as they are stored, each with its id.
+type Named = Vec<(i64, Skill)>;
+
+/// The skills that are named, and the paths of removed ones whose takedown is withdrawn.
+fn choose(audit: &Audit, resolution: &Resolution) -> Result<(Named, Vec<String>), AuditError> {
     let (mirror, is_open) = (&audit.run.details.mirror, resolution.ruling == Ruling::Open);
-    let (mut ids, mut cleared) = (Vec::new(), Vec::new());
+    let (mut named, mut cleared) = (Vec::new(), Vec::new());
     for (path, read) in &resolution.skills {
         let id = match audit.find(path) {
             Err(unknown @ AuditError::Unknown(_)) if is_open => {
@@ -81,15 +83,15 @@ fn choose(audit: &Audit, resolution: &Resolution) -> Result<(Vec<i64>, Vec<Strin
             }
             found => found?,
         };
-        let digest = audit.stored(id)?.0.digest;
+        let skill = audit.stored(id)?.0;
         if read
             .as_ref()
-            .is_some_and(|read| !read.eq_ignore_ascii_case(&digest))
+            .is_some_and(|read| !read.eq_ignore_ascii_case(&skill.digest))
         {
-            let path = path.clone();
+            let (path, digest) = (path.clone(), skill.digest);
             return Err(AuditError::Changed { path, digest });
         }
-        ids.push(id);
+        named.push((id, skill));
     }
     if let Some(id) = &resolution.campaign {
         let filter = Filter {
@@ -97,14 +99,16 @@ fn choose(audit: &Audit, resolution: &Resolution) -> Result<(Vec<i64>, Vec<Strin
             ..Filter::default()
         };
         let overview = Overview::new(audit, &filter)?;
-        ids.extend(overview.rows.iter().map(|row| row.id));
+        for row in &overview.rows {
+            named.push((row.id, audit.stored(row.id)?.0));
+        }
         let members = overview.survey.campaigns.iter().flat_map(|it| &it.members);
         let removed = members.filter(|member| member.removed && is_open);
         cleared.extend(removed.map(|member| relative(mirror, &member.path).to_owned()));
-        if ids.is_empty() && cleared.is_empty() {
+        if named.is_empty() && cleared.is_empty() {
             let problem = format!("every member of the campaign `{id}` is taken down and gone");
             return Err(AuditError::Usage(problem));
         }
     }
-    Ok((ids, cleared))
+    Ok((named, cleared))
 }

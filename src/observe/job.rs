@@ -16,6 +16,7 @@ use crate::model::{MAX_ENTRY_POINTS, MAX_OBSERVED_COMMAND_BYTES, PackageKind};
 use crate::package::Package;
 use crate::scan::Subject;
 use crate::source::Content;
+use crate::support::pattern;
 
 pub fn of(subject: &Subject, entries: &[Entry], decoys: &Decoys, seconds: u64) -> Job {
     let mut job = Job {
@@ -117,10 +118,6 @@ fn task(entry: &Entry, package: &Package, job: &Job, conversation: &str) -> Task
         defaults,
         skips_sleep: false,
     }
-}
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
 }
 
 /// A host replaces these itself, so they work inside quotes and without their `$`.

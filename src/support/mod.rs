@@ -12,6 +12,8 @@ pub mod text;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use regex::Regex;
+
 /// A panic is reported where it is caught or joined, so a lock that it poisoned is taken as usual.
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -25,4 +27,9 @@ pub fn hash_of<'a>(texts: impl IntoIterator<Item = &'a str>) -> blake3::Hash {
         hasher.update(text.as_bytes());
     }
     hasher.finalize()
+}
+
+/// For a pattern that is written in the source, never for one that comes from input.
+pub fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
 }

@@ -7,15 +7,12 @@ use regex::Regex;
 use crate::package::data::{Node, parse_json, parse_yaml};
 use crate::package::layout::LAYOUT;
 use crate::package::{frontmatter, pointer};
+use crate::support::pattern;
 
 /// Longer than a bare status line, and shorter than a useful skill.
 const NOTICE_BYTES: usize = 80;
 /// Room for a login page's links and footer, as Markdown.
 const PAGE_BYTES: usize = 2000;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
 
 /// What `text` is, if it is plainly not a skill. Anything whose frontmatter names or describes it may be one.
 pub(super) fn impostor(text: &str) -> Option<String> {

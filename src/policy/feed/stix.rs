@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::entry::{Entry, Unusable};
 use super::{Position, Record};
 use crate::support::date::{Date, day_of};
+use crate::support::pattern;
 
 const STRING: &str = r"'(?:[^'\\]|\\.)*'";
 static STRINGS: LazyLock<Regex> = LazyLock::new(|| pattern(STRING));
@@ -27,10 +28,6 @@ static MATCHED_PATH: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)^({values}|(file|artifact):hashes\.'?sha-?256'?)$"
     ))
 });
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is fixed")
-}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
