@@ -65,9 +65,12 @@ pub fn window(language: Language, source: &str, origin: &Origin) -> (Expr, usize
             }
         }
         let window = &window[..window.floor_char_boundary(length)];
-        parts.extend(tree.cut.then(|| chunks::too_deep().at(origin.span(0..0))));
-        if !tree.comments.is_empty() {
-            let comments = tree.comments.iter();
+        parts.extend(
+            tree.is_cut()
+                .then(|| chunks::too_deep().at(origin.span(0..0))),
+        );
+        if !tree.comments().is_empty() {
+            let comments = tree.comments().iter();
             let comments = comments.map(|range| range.start..range.end.min(window.len()));
             parts.push(embed::node(
                 Format::Comments(comments.collect()),
@@ -75,7 +78,7 @@ pub fn window(language: Language, source: &str, origin: &Origin) -> (Expr, usize
                 origin,
             ));
         }
-        if has_fallback && (tree.cut || tree.has_error()) {
+        if has_fallback && (tree.is_cut() || tree.has_error()) {
             parts.push(by_calls(&tree.without_comments(window)));
         }
         parts.push(lower(tree.root()));
