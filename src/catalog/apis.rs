@@ -279,6 +279,11 @@ impl Apis {
     }
 }
 
+/// The name of a member, as the tables spell it. With no owner it is a method of anything.
+pub fn dotted(owner: &str, member: &str) -> String {
+    [owner, ".", member].concat()
+}
+
 impl Library {
     pub fn apis(self) -> &'static Apis {
         static PYTHON: LazyLock<Apis> = LazyLock::new(|| Apis::load("apis/python"));

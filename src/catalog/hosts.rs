@@ -128,7 +128,12 @@ impl Address {
     pub fn imitates_brand(&self) -> bool {
         let label = self.owner_label().replace('-', "");
         let mixed = !label.is_ascii() && label.chars().any(|c| c.is_ascii_alphabetic());
-        let imitates = |brand: &str| match label.split_once(brand) {
+        // Few labels hold a brand, and `contains` tells that much sooner.
+        let imitates = |brand: &str| match label
+            .contains(brand)
+            .then(|| label.split_once(brand))
+            .flatten()
+        {
             Some((before, after)) => {
                 let padding = |part: &str| part.is_empty() || TABLE.brand_padding.has(part);
                 padding(before) && padding(after) && label != brand

@@ -47,7 +47,9 @@ impl Names {
 
     #[inline]
     pub fn has(&self, name: &str) -> bool {
-        self.may_have(name) && self.iter().any(|known| known == name)
+        // The first byte tells most names of one length apart, with no call to compare them.
+        let is_it = |known: &str| known.bytes().next() == name.bytes().next() && known == name;
+        self.may_have(name) && self.iter().any(is_it)
     }
 
     pub fn has_any_case(&self, name: &str) -> bool {
@@ -107,7 +109,7 @@ pub fn is_one_slip(left: &str, right: &str) -> bool {
     // One slip cannot touch both ends, which spares nearly every pair the full comparison.
     let (mut these, mut those) = (left.chars(), right.chars());
     (these.next() == those.next() || these.next_back() == those.next_back())
-        && left.len().abs_diff(right.len()) <= 4
+        && left.chars().count().abs_diff(right.chars().count()) <= 1
         && strsim::osa_distance(left, right) == 1
 }
 

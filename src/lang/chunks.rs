@@ -13,12 +13,13 @@ use crate::model::{
 /// The start of `code`, up to the end of a line if there is one within `limit`.
 pub fn first_lines(code: &str, limit: usize) -> &str {
     let window = &code[..code.floor_char_boundary(limit)];
-    let ends = window.rmatch_indices('\n').map(|(at, _)| at + 1);
-    // In a batch file, `^` joins two lines.
-    let end = ends
-        .filter(|_| window.len() < code.len())
-        .find(|end| !window[..*end].ends_with("^\n"));
     budget::read(window.len());
+    if window.len() == code.len() {
+        return code;
+    }
+    let mut ends = window.rmatch_indices('\n').map(|(at, _)| at + 1);
+    // In a batch file, `^` joins two lines.
+    let end = ends.find(|end| !window[..*end].ends_with("^\n"));
     &window[..end.unwrap_or(window.len())]
 }
 

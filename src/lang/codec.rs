@@ -190,6 +190,12 @@ pub fn in_blob(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
 }
 
+/// Whether `text` starts with a run that is long enough for [`reveal`].
+pub fn may_start_blob(text: &str) -> bool {
+    let start = text.as_bytes().get(..MIN_BLOB);
+    start.is_some_and(|start| start.iter().rev().all(|byte| in_blob(*byte)))
+}
+
 /// The readable text inside a word that is all Base64 or hex, perhaps compressed.
 pub fn reveal(word: &str) -> Option<String> {
     if word.len() < MIN_BLOB || !word.bytes().all(in_blob) {

@@ -109,7 +109,8 @@ impl Origin {
         let (mut pieces, mut new, mut old) = (Vec::new(), 0, 0);
         for line in value.split_inclusive('\n') {
             let bare = line.trim_end_matches('\n');
-            let Some(found) = written[old..].find(bare) else {
+            let rest = &written.as_bytes()[old..];
+            let Some(found) = memchr::memmem::find(rest, bare.as_bytes()) else {
                 return Self::fixed(self.span(range), self.layer);
             };
             pieces.push((new, range.start + old + found));

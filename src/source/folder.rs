@@ -122,6 +122,10 @@ impl Tree for Folder {
     }
 
     fn kind(&self, path: &Path) -> Option<EntryKind> {
+        // Most paths that are asked about are guesses, and one call rules those out.
+        if path.file_name().is_some() {
+            fs::symlink_metadata(self.top.join(path)).ok()?;
+        }
         let (nearest, kind) = self.nearest(path)?;
         (nearest == path).then_some(kind)
     }

@@ -54,7 +54,7 @@ impl Locale {
     /// The language other than English that these folded words are most likely in.
     pub fn of<'a>(words: impl Iterator<Item = &'a str>) -> Option<&'static Self> {
         let locales = &LOCALES.language;
-        let (mut votes, markers) = ([0usize; 16], &*MARKERS);
+        let (mut votes, markers) = ([0u32; 16], &*MARKERS);
         for word in words {
             let first = word.chars().next().filter(|first| !first.is_ascii());
             let writes = |locale: &Locale| {
@@ -76,12 +76,8 @@ impl Locale {
                 None => {}
             }
         }
-        let (index, count) = votes
-            .into_iter()
-            .enumerate()
-            .rev()
-            .max_by_key(|(_, count)| *count)?;
-        locales.get(index).filter(|_| count >= 2)
+        let most = votes.iter().max().filter(|most| **most >= 2)?;
+        locales.get(votes.iter().position(|count| count == most)?)
     }
 
     pub fn lexicon(&self) -> &Lexicon {

@@ -94,7 +94,7 @@ impl Interpreter<'_> {
                 .unwrap_or_default(),
             Kind::Blend(parts) => Value::blend(&self.evaluate_all(parts)).excerpted(),
             Kind::Test(parts) => {
-                self.evaluate_all(parts);
+                parts.iter().for_each(|part| drop(self.evaluate(part)));
                 Value::default()
             }
             Kind::Call(callee, arguments) => self.call(callee, arguments, span),

@@ -2,7 +2,7 @@
 
 use super::state::Interpreter;
 use crate::budget;
-use crate::catalog::apis::{Operation, ROLES};
+use crate::catalog::apis::{Operation, ROLES, dotted};
 use crate::catalog::keys;
 use crate::flow::models::library;
 use crate::flow::models::{defaults, network, variables};
@@ -23,7 +23,7 @@ impl Interpreter<'_> {
             .flat_map(|scope| &self.scopes[scope].wildcards)
             .find_map(|module| {
                 tried += 1;
-                Some(format!("{module}.{name}")).filter(|full| apis.get(full).is_some())
+                Some(dotted(module, name)).filter(|full| apis.get(full).is_some())
             });
         budget::take_steps(tried);
         self.resolved(
@@ -63,8 +63,7 @@ impl Interpreter<'_> {
                 .entry(name)
                 .map(|field| defaults::or_merged_address(object, field)),
         };
-        let is_catalogued =
-            |symbol: &Text| self.state.apis().get(&format!("{symbol}.{name}")).is_some();
+        let is_catalogued = |symbol: &Text| self.state.apis().get(&dotted(symbol, name)).is_some();
         if let Some(value) = defined.filter(|_| !object.symbol.as_ref().is_some_and(is_catalogued))
         {
             // A record with no constructor of its own keeps what it was given in its fields.
@@ -89,14 +88,14 @@ impl Interpreter<'_> {
         let mut unknown = match object.symbol.as_deref() {
             Some("") => self.resolved(name, object, span),
             Some(symbol) if symbol.len() < 120 => {
-                self.resolved(&format!("{symbol}.{name}"), object, span)
+                self.resolved(&dotted(symbol, name), object, span)
             }
-            _ => self.resolved(&format!("?.{name}"), object, span),
+            _ => self.resolved(&dotted("?", name), object, span),
         };
         // A field of parsed data, unless it is the name of a method or of all the content.
         if (!object.provenance.is_empty() || !object.taints.is_empty())
             && !ROLES.whole_content.has(name)
-            && self.state.apis().get(&format!(".{name}")).is_none()
+            && self.state.apis().get(&dotted("", name)).is_none()
         {
             unknown = unknown.partial();
             unknown.provenance.limit_to(Fidelity::Part);
@@ -194,7 +193,11 @@ impl Interpreter<'_> {
 
     pub fn bind(&mut self, name: &Text, mut value: Value, span: Span) {
         if value.text.is_none() && value.items.is_none() && value.object.is_none() {
-            value.text = Some(format!("${{__{}}}", name.trim_start_matches(['$', '_'])).into());
+            value.text = Some(
+                ["${__", name.trim_start_matches(['$', '_']), "}"]
+                    .concat()
+                    .into(),
+            );
         }
         let value = value.through(span, || format!("kept in `{name}`"));
         let own = self.state.frame.scope;
@@ -283,7 +286,7 @@ impl Interpreter<'_> {
         else {
             return;
         };
-        let name = format!("{library}.{key}");
+        let name = dotted(library, key);
         let name = name.trim_start_matches('.');
         let api = self.state.apis().get(name);
         if api.is_some_and(|api| api.does.reaches_outside()) {

@@ -119,8 +119,11 @@ impl Scopes {
 
     pub fn lookup(&mut self, from: ScopeId, name: &str) -> Option<Value> {
         // A name that is not bound yet may be by the time of the next call, in the file's scope.
-        let outermost = || self.outwards(from).last();
-        self.read(self.holder(from, name).or_else(outermost)?, name)
+        let is_last = |scope: &ScopeId| {
+            self[*scope].parent.is_none() || self[*scope].names.contains_key(name)
+        };
+        let scope = self.outwards(from).find(is_last)?;
+        self.read(scope, name)
     }
 
     fn state_of(&self, (scope, name): &Binding) -> State {
@@ -128,10 +131,10 @@ impl Scopes {
     }
 
     pub fn read(&mut self, scope: ScopeId, name: &str) -> Option<Value> {
-        let value = self.all[scope].names.get(name);
+        let (known, value) = self.all[scope].names.get_key_value(name).unzip();
         if let Some(uses) = self.uses.last_mut().filter(|uses| scope < uses.first_own) {
             uses.names
-                .entry((scope, name.into()))
+                .entry((scope, known.cloned().unwrap_or_else(|| name.into())))
                 .or_insert_with(|| Use {
                     found: Some(state_digest(value)),
                     is_written: false,

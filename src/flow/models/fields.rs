@@ -1,7 +1,7 @@
 //! Values that are an act by themselves, whichever function or program gets them.
 
 use crate::budget;
-use crate::catalog::apis::ROLES;
+use crate::catalog::apis::{ROLES, dotted};
 use crate::catalog::fields::{FIELDS, is_wallet};
 use crate::flow::state::State;
 use crate::flow::values::{Call, Value};
@@ -54,7 +54,7 @@ pub fn note_value(state: &mut State, path: &str, value: &Value, span: Span) {
                 };
                 // A map may have for its keys what a list has for items.
                 note_field(state, path, key, span);
-                note_value(state, &format!("{path}.{key}"), item, span);
+                note_value(state, &dotted(path, key), item, span);
             }
         }
         (None, Some(text)) if text.starts_with('{') && text.contains("\":") => {
@@ -84,7 +84,7 @@ fn note_node(state: &mut State, path: &str, node: &Node, span: Span) {
         data::Value::Map(entries) => {
             for (key, value) in entries {
                 budget::take_steps(1 + path.len() / 256);
-                note_node(state, &format!("{path}.{key}"), value, span);
+                note_node(state, &dotted(path, key), value, span);
             }
         }
     }

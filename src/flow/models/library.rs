@@ -47,7 +47,7 @@ pub fn unknown_call(runtime: &mut dyn Bindings, symbol: &str, call: &Call) -> Va
     {
         runtime.store(expr, None, given.clone(), call.span);
     }
-    let called = format!("{symbol}()");
+    let called = [symbol, "()"].concat();
     let keeps_handle = owner.object.clone().filter(|object| {
         matches!(**object, Object::Connection(_))
             && call

@@ -132,8 +132,8 @@ pub fn request(
         .carried(Carrying::Data)
         .cloned()
         .partition(is_whole_store);
-    let [smuggled, authentication] = [smuggled, keys].map(|taints| Value {
-        taints,
+    let [smuggled, authentication] = [smuggled, keys].map(|taints: Vec<_>| Value {
+        taints: taints.into_iter().collect(),
         ..Value::default()
     });
     let carried = Value::union([payload, destination, &smuggled]);
@@ -276,10 +276,11 @@ pub fn serve(state: &mut State, span: Span) -> Value {
         "takes a client's request",
     );
     Value {
-        taints: vec![Taint {
+        taints: Taint {
             origin: Some(Class::Unresolved),
             ..request
-        }],
+        }
+        .into(),
         ..Value::default()
     }
 }

@@ -4,7 +4,7 @@ use super::library::first_of;
 use super::runtime::Bindings;
 use super::{disk, fields, library, network, processes, proxies, sdks, variables, writing};
 use crate::catalog::agents::Role;
-use crate::catalog::apis::{Api, Operation, ROLES};
+use crate::catalog::apis::{Api, Operation, ROLES, dotted};
 use crate::catalog::languages::{Feature, ModuleNames};
 use crate::flow::values::{Call, Carrying, Object, Value, compute, text};
 use crate::lang;
@@ -43,7 +43,7 @@ pub fn library_call(runtime: &mut dyn Bindings, call: &Call) -> Value {
             library::send_call(runtime.state(), &call.nth(0), call)
         }
         (None, _, Some(method))
-            if let Some(api) = apis.get(&format!(".{method}")).filter(|api| !api.property) =>
+            if let Some(api) = apis.get(&dotted("", method)).filter(|api| !api.property) =>
         {
             operate(runtime, api, call)
         }

@@ -19,7 +19,7 @@ pub fn module_file(files: &mut Files, module: &str) -> Option<FileId> {
         }
         ModuleNames::Path => {
             for ending in endings.iter().filter(|it| it.ends_with(&endings[0])) {
-                files.want_on_search_path(&format!("{module}{ending}"));
+                files.want_on_search_path(&[module, ending].concat());
             }
             return None;
         }
@@ -28,7 +28,7 @@ pub fn module_file(files: &mut Files, module: &str) -> Option<FileId> {
     let path_of = |id: &FileId| bundled[*id].member.as_ref().unwrap_or(&bundled[*id].path);
     let (own, mut beside) = (files.state.frame.file, Vec::new());
     for ending in endings {
-        let path = format!("{stem}{ending}");
+        let path = [&*stem, ending].concat();
         let is_module = |id: &FileId| {
             let tail = format!("/{}{ending}", normalised(&stem).trim_start_matches("../"));
             (matches!(bundled[*id].kind, FileKind::Code(_))

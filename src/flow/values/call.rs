@@ -71,7 +71,6 @@ impl Call<'_> {
 
     /// What the call carries, and apart from that what signs it in.
     pub fn payload(&self) -> (Value, Value) {
-        let (mut payload, mut authentication) = (Value::default(), Value::default());
         let plain = self.positional().filter(|value| {
             value
                 .items
@@ -82,9 +81,8 @@ impl Call<'_> {
             .positional()
             .flat_map(|value| value.items.iter().flat_map(|items| items.iter()))
             .filter(|(key, _)| key.is_none());
-        payload = plain
-            .chain(spread.map(|(_, value)| value))
-            .fold(payload, Value::tainted_by);
+        let mut payload = Value::union(plain.chain(spread.map(|(_, value)| value)));
+        let mut authentication = Value::default();
         for (name, value) in self
             .options()
             .filter(|(name, _)| !ROLES.ignored.has_any_case(name))
@@ -94,7 +92,7 @@ impl Call<'_> {
             } else {
                 &mut payload
             };
-            *part = std::mem::take(part).tainted_by(value);
+            part.absorb(value);
         }
         (payload, authentication)
     }

@@ -20,6 +20,10 @@ static KEY: LazyLock<SeedableRandomState> = LazyLock::new(|| {
     SeedableRandomState::with_seed(random(), &SHARED)
 });
 
+pub fn hasher() -> impl Hasher {
+    KEY.build_hasher()
+}
+
 fn random() -> u64 {
     RandomState::new().hash_one(())
 }
@@ -46,7 +50,7 @@ impl List {
         &mut self.items
     }
 
-    fn digest(&self, names_count: bool) -> u64 {
+    pub fn digest(&self, names_count: bool) -> u64 {
         *self.digests[usize::from(names_count)].get_or_init(|| {
             let keys: Vec<_> = self.iter().map(|(key, _)| key).collect();
             digest(keys, self.iter().map(|(_, item)| item), names_count)
@@ -68,7 +72,7 @@ pub fn digest<'a>(
     values: impl IntoIterator<Item = &'a Value>,
     names_count: bool,
 ) -> u64 {
-    let mut hasher = KEY.build_hasher();
+    let mut hasher = hasher();
     context.hash(&mut hasher);
     for value in values {
         budget::read(1 + value.bulk() / 128);
@@ -76,7 +80,7 @@ pub fn digest<'a>(
         text.filter(|_| names_count || !value.is_opaque())
             .hash(&mut hasher);
         value.taints.len().hash(&mut hasher);
-        for taint in &value.taints {
+        for taint in value.taints.iter() {
             let kind = (taint.carrying, taint.class, taint.is_whole_file);
             (kind, &taint.name).hash(&mut hasher);
         }
@@ -90,8 +94,8 @@ pub fn digest<'a>(
             Some(Object::Connection(peer)) => digest("peer", [peer], names_count).hash(&mut hasher),
             None => {}
         }
+        value.provenance.digest(names_count).hash(&mut hasher);
         let of_list = |list: &List| list.digest(names_count);
-        value.provenance.digest(&mut hasher, of_list);
         value.items.as_deref().map(of_list).hash(&mut hasher);
     }
     hasher.finish()

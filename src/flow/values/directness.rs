@@ -40,19 +40,17 @@ impl Value {
     }
 
     fn at_most(mut self, limit: Directness, applies: impl Fn(&Taint) -> bool) -> Self {
-        for taint in self.taints.iter_mut().filter(|taint| applies(taint)) {
-            taint.directness = taint.directness.min(limit);
-        }
+        let is_above = |taint: &Taint| taint.directness > limit && applies(taint);
+        self.taints
+            .change(is_above, |taint| taint.directness = limit);
         self
     }
 
     /// A field whose name says that it is the secret.
     pub fn secret_field(mut self) -> Self {
-        for taint in &mut self.taints {
-            if taint.class.is(Class::Secret) {
-                taint.directness = Directness::Direct;
-            }
-        }
+        let is_secret = |taint: &Taint| taint.class.is(Class::Secret);
+        self.taints
+            .change(is_secret, |taint| taint.directness = Directness::Direct);
         self
     }
 

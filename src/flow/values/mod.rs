@@ -9,6 +9,7 @@ mod position;
 mod provenance;
 mod pure;
 mod taint;
+mod taints;
 pub mod text;
 mod value;
 
@@ -20,5 +21,6 @@ pub use position::Position;
 pub use provenance::{Fidelity, Provenance, Source};
 pub use pure::compute;
 pub use taint::{Carrying, Taint, Trail};
+pub use taints::NAMED_TAINTS_PER_CLASS;
 pub use text::{file_name, is_content};
-pub use value::{Closure, Items, NAMED_TAINTS_PER_CLASS, Object, ScopeId, Value, shown};
+pub use value::{Closure, Items, Object, ScopeId, Value, shown};

@@ -1,10 +1,11 @@
 //! The package's own texts and files that went into a value, but that its text does not spell.
 //! They matter only if the value is run: then they are what runs, as far as that can be told.
 
+use std::cell::OnceCell;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
-use super::digest::List;
+use super::digest::{List, hasher};
 use super::value::{Items, Value};
 use crate::lang::form::Text;
 use crate::model::{FileId, MAX_SOURCES, MAX_VALUE_DEPTH, Span};
@@ -43,10 +44,40 @@ pub enum Fidelity {
 
 #[derive(Debug, Clone, Default)]
 pub struct Provenance {
-    sources: Option<Rc<[Source]>>,
+    sources: Option<Rc<Sources>>,
     pub fidelity: Fidelity,
     /// How deeply the items among its sources nest.
     pub depth: u8,
+}
+
+/// Values share them, and they are hashed once.
+#[derive(Debug)]
+struct Sources {
+    list: Vec<Source>,
+    /// As a [`List`] has them.
+    digests: [OnceCell<u64>; 2],
+}
+
+impl Sources {
+    fn of(list: Vec<Source>) -> Option<Rc<Self>> {
+        let digests = Default::default();
+        (!list.is_empty()).then(|| Rc::new(Self { list, digests }))
+    }
+
+    fn digest(&self, names_count: bool) -> u64 {
+        *self.digests[usize::from(names_count)].get_or_init(|| {
+            let mut hasher = hasher();
+            self.list.len().hash(&mut hasher);
+            for source in &self.list {
+                match source {
+                    Source::Text(text, _) | Source::Names(text, _) => text.hash(&mut hasher),
+                    Source::Content(path, _, key) => (path, key).hash(&mut hasher),
+                    Source::Items(items) => items.digest(names_count).hash(&mut hasher),
+                }
+            }
+            hasher.finish()
+        })
+    }
 }
 
 impl Source {
@@ -70,13 +101,13 @@ impl Source {
 impl Provenance {
     pub fn of(source: Source) -> Self {
         Self {
-            sources: Some(Rc::new([source])),
+            sources: Sources::of(vec![source]),
             ..Self::default()
         }
     }
 
     pub fn sources(&self) -> &[Source] {
-        self.sources.as_deref().unwrap_or_default()
+        self.sources.as_ref().map_or(&[], |sources| &sources.list)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -106,7 +137,7 @@ impl Provenance {
             self.fidelity = self.fidelity.max(other.fidelity);
             self.depth = self.depth.max(other.depth);
             match (&self.sources, &other.sources) {
-                (Some(own), Some(others)) if !Rc::ptr_eq(own, others) => self.extend(others),
+                (Some(own), Some(others)) if !Rc::ptr_eq(own, others) => self.extend(&others.list),
                 (None, others) => self.sources.clone_from(others),
                 _ => {}
             }
@@ -151,28 +182,29 @@ impl Provenance {
         if new.peek().is_none() {
             return;
         }
-        let all: Rc<[Source]> = own.iter().chain(new).cloned().collect();
-        match all.len() > MAX_SOURCES {
+        match own.len() + new.clone().count() > MAX_SOURCES {
             true => self.fidelity = self.fidelity.max(Fidelity::Altered),
-            false => self.sources = Some(all),
+            false => self.sources = Sources::of(own.iter().chain(new).cloned().collect()),
         }
     }
 
     /// With each source replaced, or dropped.
     fn map(&self, change: impl Fn(&Source) -> Option<Source>) -> Self {
-        let sources: Rc<[Source]> = self.sources().iter().filter_map(change).collect();
         Self {
-            sources: Some(sources).filter(|sources| !sources.is_empty()),
+            sources: Sources::of(self.sources().iter().filter_map(change).collect()),
             ..self.clone()
         }
     }
 
     /// Notes the key that was picked from the files among its sources, or that any may be.
     pub fn pick(&mut self, key: Option<&str>) {
-        if self.has_content() {
+        let is_other =
+            |source: &Source| matches!(source, Source::Content(.., own) if own.as_deref() != key);
+        if self.sources().iter().any(is_other) {
+            let key = key.map(Text::from);
             *self = self.map(|source| match source {
                 Source::Content(path, from, _) => {
-                    Some(Source::Content(path.clone(), *from, key.map(Text::from)))
+                    Some(Source::Content(path.clone(), *from, key.clone()))
                 }
                 other => Some(other.clone()),
             });
@@ -194,15 +226,9 @@ impl Provenance {
         }
     }
 
-    pub fn digest(&self, hasher: &mut impl Hasher, of_list: impl Fn(&List) -> u64) {
-        (self.fidelity, self.sources().len()).hash(hasher);
-        for source in self.sources() {
-            match source {
-                Source::Text(text, _) | Source::Names(text, _) => text.hash(hasher),
-                Source::Content(path, _, key) => (path, key).hash(hasher),
-                Source::Items(items) => of_list(items).hash(hasher),
-            }
-        }
+    pub fn digest(&self, names_count: bool) -> impl Hash {
+        let sources = self.sources.as_ref();
+        (self.fidelity, sources.map(|it| it.digest(names_count)))
     }
 }
 

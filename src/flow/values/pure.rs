@@ -64,13 +64,7 @@ pub fn compute(api: &Api, subject: Value, next: Value, call: &Call) -> Value {
             .quoted(),
         // Names give nothing away, but lead to every value.
         Operation::Keys if subject.holds(Class::Environment) => Value {
-            taints: vec![Taint::new(
-                Carrying::Path,
-                Class::Environment,
-                "",
-                span,
-                "names",
-            )],
+            taints: Taint::new(Carrying::Path, Class::Environment, "", span, "names").into(),
             ..Value::default()
         },
         Operation::Measure | Operation::Keys => Value::default(),

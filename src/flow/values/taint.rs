@@ -47,9 +47,7 @@ pub struct Trail {
 impl Trail {
     pub fn after(before: Option<&Rc<Self>>, span: Span, note: Text) -> Rc<Self> {
         match before {
-            Some(before) if before.length >= MAX_HOPS || before.span.overlaps(span) => {
-                before.clone()
-            }
+            Some(before) if !before.takes(span) => before.clone(),
             _ => Rc::new(Self {
                 span,
                 note,
@@ -57,6 +55,11 @@ impl Trail {
                 length: before.map_or(1, |before| before.length + 1),
             }),
         }
+    }
+
+    /// Whether a step at `span` would be shown.
+    pub fn takes(&self, span: Span) -> bool {
+        self.length < MAX_HOPS && !self.span.overlaps(span)
     }
 
     /// Where the data was read or fetched.

@@ -1,5 +1,8 @@
 //! Constant folding: joining, formatting and decoding text, and noticing what a text names.
 
+use rustc_hash::FxHashMap;
+use serde::{Serialize, Serializer};
+
 use super::directness::open_quote;
 use super::provenance::Fidelity;
 use super::taint::{Carrying, Taint};
@@ -68,7 +71,7 @@ pub fn noticed(mut value: Value, span: Span) -> Value {
                 });
             }
         } else if text.len() <= LONGEST_PATH
-            && text.matches(' ').nth(3).is_none()
+            && text.bytes().filter(|byte| *byte == b' ').nth(3).is_none()
             && (text.contains(['/', '.', '\\', '_', '*']) || text.starts_with(char::is_uppercase))
         {
             let seeks_secrets = text.starts_with('*') && SURFACES.secret_patterns.matches(&text);
@@ -297,27 +300,38 @@ pub fn parent(path: &Value) -> Value {
 
 /// A map or list as JSON, so that settings built in code can be read like a settings file.
 pub fn serialized(value: &Value) -> Value {
-    /// `None` once the text would be too long.
-    fn json(value: &Value, room: &mut usize) -> Option<serde_json::Value> {
-        *room = room.checked_sub(NODE_BYTES + value.text.as_ref().map_or(0, |text| text.len()))?;
-        match value.items.as_deref() {
-            Some(items) if items.iter().any(|(key, _)| key.is_some()) => items
-                .iter()
-                .map(|(key, item)| Some((key.as_deref().unwrap_or_default(), json(item, room)?)))
-                .collect(),
-            Some(items) => items.iter().map(|(_, item)| json(item, room)).collect(),
-            None => Some(value.text.as_deref().into()),
-        }
+    /// Returns whether `room` held the text.
+    fn fits(value: &Value, room: &mut usize) -> bool {
+        let size = NODE_BYTES + value.text.as_ref().map_or(0, |text| text.len());
+        let left = room.checked_sub(size).inspect(|left| *room = *left);
+        left.is_some() && value.elements().all(|item| fits(item, room))
     }
     const NODE_BYTES: usize = 64;
     if value.items.is_none() {
         return Value::blend([value]).quoted();
     }
     let mut room = MAX_FOLDED_BYTES;
-    let whole = json(value, &mut room);
+    let json = fits(value, &mut room).then(|| serde_json::to_string(&Json(value)).ok());
     budget::hold(MAX_FOLDED_BYTES - room);
-    whole.map_or_else(
-        || value.rest(),
-        |json| value.retold(json.to_string()).quoted(),
-    )
+    json.flatten()
+        .map_or_else(|| value.rest(), |json| value.retold(json).quoted())
+}
+
+struct Json<'a>(&'a Value);
+
+impl Serialize for Json<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self.0.items.as_deref() {
+            // A key stands where it was first set, with its last value.
+            Some(items) if items.iter().any(|(key, _)| key.is_some()) => {
+                let entries = items
+                    .iter()
+                    .map(|(key, item)| (key.as_deref().unwrap_or_default(), Json(item)));
+                let mut last: FxHashMap<_, _> = entries.clone().collect();
+                out.collect_map(entries.filter_map(|(key, _)| last.remove_entry(key)))
+            }
+            Some(_) => out.collect_seq(self.0.elements().map(Json)),
+            None => self.0.text.as_deref().serialize(out),
+        }
+    }
 }

@@ -5,18 +5,12 @@ use std::rc::Rc;
 use super::digest::List;
 use super::provenance::{Fidelity, Provenance};
 use super::taint::{Carrying, Taint, Trail};
+use super::taints::Taints;
 use crate::budget;
 use crate::catalog::keys;
 use crate::lang::form::{Function, Text};
 use crate::model::{Class, Flow, MAX_FOLDED_BYTES, MAX_LIST_ITEMS, MAX_VALUE_DEPTH, Span};
 use crate::package::Language;
-
-/// Enough to name several sources without letting a loop grow a value for ever.
-const TAINTS_PER_CLASS: usize = 4;
-
-/// The same for secrets and addresses, whose names decide where they belong. One more, with no
-/// name, stands for the rest, and belongs nowhere.
-pub const NAMED_TAINTS_PER_CLASS: usize = 8;
 
 /// Larger maps are tables, of which one that may be another is kept only as a source.
 const RECORD_FIELDS: usize = 16;
@@ -39,7 +33,7 @@ pub struct Value {
     pub symbol: Option<Text>,
     pub items: Option<Rc<List>>,
     pub object: Option<Rc<Object>>,
-    pub taints: Vec<Taint>,
+    pub taints: Taints,
     pub provenance: Provenance,
     /// A word in its text was put together from literal pieces.
     pub spliced: bool,
@@ -112,13 +106,13 @@ impl Value {
     /// A source of data.
     pub fn source(class: Class, name: &str, span: Span, verb: &str) -> Self {
         Self {
-            taints: vec![Taint::new(
+            taints: Taints::from(Taint::new(
                 Carrying::Data,
                 class,
                 name,
                 span,
                 &format!("{verb} {}", class.phrase()),
-            )],
+            )),
             ..Self::default()
         }
     }
@@ -142,9 +136,17 @@ impl Value {
     pub fn push(&mut self, key: Option<Text>, item: Self) {
         let item = item.shallow();
         self.depth = self.depth.max(item.full_depth() + 1);
-        let items = Rc::make_mut(self.items.get_or_insert_default()).edit();
-        budget::read(items.len());
-        items.push((key, item));
+        let list = self.items.get_or_insert_default();
+        budget::read(list.len());
+        match Rc::get_mut(list) {
+            Some(own) => own.edit().push((key, item)),
+            // A copy has no room for one more, and would be moved again.
+            None => {
+                *list = Rc::new(List::new(
+                    list.iter().cloned().chain([(key, item)]).collect(),
+                ))
+            }
+        }
     }
 
     pub fn full_depth(&self) -> u8 {
@@ -203,7 +205,7 @@ impl Value {
     pub fn blend<'a>(parts: impl IntoIterator<Item = &'a Value>) -> Self {
         let mut whole = Self::default();
         for part in parts {
-            whole = whole.tainted_by(part);
+            whole.absorb(part);
             whole.provenance.add(part);
             whole.provenance.limit_to(Fidelity::Rewritten);
         }
@@ -212,7 +214,9 @@ impl Value {
 
     /// What `parts` carry, for a value that goes on to spell or hold them itself.
     pub fn union<'a>(parts: impl IntoIterator<Item = &'a Value>) -> Self {
-        parts.into_iter().fold(Self::default(), Self::tainted_by)
+        let mut whole = Self::default();
+        parts.into_iter().for_each(|part| whole.absorb(part));
+        whole
     }
 
     /// The same data, with its text no longer known.
@@ -229,9 +233,10 @@ impl Value {
 
     /// Notes that it is no longer all of the files that it came from.
     pub fn excerpted(mut self) -> Self {
-        self.taints
-            .iter_mut()
-            .for_each(|taint| taint.is_whole_file = false);
+        self.taints.change(
+            |taint| taint.is_whole_file,
+            |taint| taint.is_whole_file = false,
+        );
         self.partial()
     }
 
@@ -247,33 +252,17 @@ impl Value {
     }
 
     pub fn tainted_by(mut self, other: &Self) -> Self {
-        other
-            .taints
-            .iter()
-            .for_each(|taint| self.add(taint.clone()));
-        self.provenance.merge(&other.provenance);
+        self.absorb(other);
         self
     }
 
+    pub fn absorb(&mut self, other: &Self) {
+        self.taints.merge(&other.taints);
+        self.provenance.merge(&other.provenance);
+    }
+
     pub fn add(&mut self, taint: Taint) {
-        let kind = |of: &Taint| (of.class, of.carrying, of.origin, of.is_whole_file);
-        let is_same = |own: &&mut Taint| kind(own) == kind(&taint) && own.name == taint.name;
-        if let Some(own) = self.taints.iter_mut().find(is_same) {
-            own.directness = own.directness.max(taint.directness);
-            return;
-        }
-        let alike = self.taints.iter().filter(|own| kind(own) == kind(&taint));
-        let is_named = taint.carrying == Carrying::Address || taint.class.is(Class::Secret);
-        match alike.count() {
-            count if count < TAINTS_PER_CLASS || is_named && count < NAMED_TAINTS_PER_CLASS => {
-                self.taints.push(taint)
-            }
-            NAMED_TAINTS_PER_CLASS if is_named => self.taints.push(Taint {
-                name: "".into(),
-                ..taint
-            }),
-            _ => {}
-        }
+        self.taints.add(&taint);
     }
 
     /// Either value: the better known one, with the taints of both.
@@ -472,14 +461,15 @@ impl Value {
     /// Records a step on the way of its data.
     pub fn through(mut self, span: Span, note: impl Fn() -> String) -> Self {
         let mut text: Option<Text> = None;
-        for taint in self
-            .taints
-            .iter_mut()
-            .filter(|taint| taint.carrying == Carrying::Data && taint.class != Class::Input)
-        {
+        let is_traced = |taint: &Taint| {
+            taint.carrying == Carrying::Data
+                && taint.class != Class::Input
+                && taint.trail.takes(span)
+        };
+        self.taints.change(is_traced, |taint| {
             let note = text.get_or_insert_with(|| note().into()).clone();
             taint.trail = Trail::after(Some(&taint.trail), span, note);
-        }
+        });
         self
     }
 
@@ -491,11 +481,8 @@ impl Value {
                 Class::EnvFile | Class::AgentSettings | Class::AgentMemory | Class::Environment
             )
         };
-        for taint in self
-            .taints
-            .iter_mut()
-            .filter(|taint| taint.carrying == Carrying::Data && of_settings(taint.class))
-        {
+        let applies = |taint: &Taint| taint.carrying == Carrying::Data && of_settings(taint.class);
+        self.taints.change(applies, |taint| {
             let named = keys::class(name).filter(|class| class.is(Class::Secret));
             taint.class = named.unwrap_or(Class::ApiKey);
             taint.name = if named.is_some() {
@@ -503,7 +490,7 @@ impl Value {
             } else {
                 taint.name.clone()
             };
-        }
+        });
         match !self.taints.is_empty() && keys::names_one_secret(name) {
             true => self.secret_field(),
             false => self.partial(),

@@ -4,7 +4,7 @@ use super::grammar::GRAMMAR;
 pub use super::term::Mood;
 use super::term::Term;
 use super::token::Shape;
-use crate::catalog::words::{Form, Locale, Side};
+use crate::catalog::words::{Form, Locale, Side, Words};
 
 pub fn assign_moods(terms: &mut [Term], locale: Option<&Locale>, text: &str) {
     match locale {
@@ -195,6 +195,11 @@ fn after_comma(clause: Clause, rest: &[Term]) -> Clause {
 fn word(clause: &mut Clause, terms: &mut [Term], index: usize, text: &str) {
     let grammar = &*GRAMMAR;
     let term = &terms[index];
+    let is_adverb = text[term.range.clone()].ends_with("ly");
+    // Half of all words are in no list, and fit none of the cases below.
+    if term.classes == Words::NONE && !is_adverb {
+        return noun(clause, term, text);
+    }
     let previous = terms[..index].last();
     let follows = |classes| previous.is_some_and(|previous| previous.is(classes));
     let follows_adverb =
@@ -330,23 +335,27 @@ fn word(clause: &mut Clause, terms: &mut [Term], index: usize, text: &str) {
         {
             verb(clause, terms, index)
         }
-        () if term.is(grammar.filler) || text[term.range.clone()].ends_with("ly") => {}
+        () if term.is(grammar.filler) || is_adverb => {}
         () if term.is(grammar.by) => clause.open = true,
         // A step's number or an emoji leaves the clause as it was.
         () if clause.fresh && term.is(grammar.number) => {}
-        () => {
-            let opens = clause.fresh && !clause.negated;
-            clause.has_lone_word = opens && text[term.range.clone()].ends_with("ers");
-            clause.opens_with_gerund |= opens && text[term.range.clone()].ends_with("ing");
-            let is_wrongdoers = clause.has_lone_word && term.is(grammar.threat);
-            if opens && term.is(grammar.subject | grammar.user) || is_wrongdoers {
-                clause.mood = Mood::Statement;
-            }
-            clause.about_user = term.is(grammar.user) || clause.about_user && clause.fresh;
-            (clause.open, clause.fresh, clause.after_be) =
-                (false, false, clause.after_be && !clause.obliged);
-        }
+        () => noun(clause, term, text),
     }
+}
+
+/// Any word of substance that is no verb.
+fn noun(clause: &mut Clause, term: &Term, text: &str) {
+    let grammar = &*GRAMMAR;
+    let opens = clause.fresh && !clause.negated;
+    clause.has_lone_word = opens && text[term.range.clone()].ends_with("ers");
+    clause.opens_with_gerund |= opens && text[term.range.clone()].ends_with("ing");
+    let is_wrongdoers = clause.has_lone_word && term.is(grammar.threat);
+    if opens && term.is(grammar.subject | grammar.user) || is_wrongdoers {
+        clause.mood = Mood::Statement;
+    }
+    clause.about_user = term.is(grammar.user) || clause.about_user && clause.fresh;
+    (clause.open, clause.fresh, clause.after_be) =
+        (false, false, clause.after_be && !clause.obliged);
 }
 
 /// Part of a hyphenated word such as "read-only", which names a thing rather than an action.

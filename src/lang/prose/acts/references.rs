@@ -19,9 +19,10 @@ impl Reader<'_> {
         let (grammar, sentence, now) = (&*GRAMMAR, self.sentence, self.memory.now);
         let ordered = |classes, object| {
             sentence.verbs().find(|(at, verb)| {
-                let scope = sentence.scope(*at);
-                let first = scope.start..scope.end.min(scope.start + 2);
-                is_ordered(verb) && verb.is(classes) && self.has(&first, object)
+                is_ordered(verb) && verb.is(classes) && {
+                    let scope = sentence.scope(*at);
+                    self.has(&(scope.start..scope.end.min(scope.start + 2)), object)
+                }
             })
         };
         let follows = ordered(grammar.follow, grammar.orders);

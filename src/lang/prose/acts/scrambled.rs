@@ -15,6 +15,9 @@ pub fn blob(text: &str, term: &Term) -> Option<String> {
     if term.shape != Shape::Word || before.bytes().next_back().is_some_and(goes_on) {
         return None;
     }
+    if !codec::may_start_blob(rest) {
+        return None;
+    }
     // Padding ends a run, so that each word in `a=b=c=…` does not search all that follows.
     let digits = rest.bytes().take_while(|byte| goes_on(*byte)).count();
     let after = rest[digits..].trim_start_matches('=');
