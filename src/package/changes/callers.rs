@@ -13,15 +13,21 @@ use crate::package::decode::forced_text;
 use crate::package::root::Root;
 use crate::package::{Discovery, FileKind, language, paths};
 use crate::source::git::Likeness;
-use crate::source::{Entry, EntryKind, Tree};
+use crate::source::{Budget, Entry, EntryKind, Tree, portable};
 
 /// The index of each skill and plugin, by its folder.
 type Folders = FxHashMap<PathBuf, usize>;
 
 impl Changes<'_> {
     /// The indices of the packages to analyse. That is all of them, unless the repository is large
-    /// and every changed file lies in a package, with which it is judged in any case.
-    pub fn possible_callers(&self, found: &Discovery, before: &Discovery) -> BTreeSet<usize> {
+    /// and every changed file is judged in any case: with its package, or as a document in none,
+    /// whose bytes `is_harmless` is asked about.
+    pub fn possible_callers(
+        &self,
+        found: &Discovery,
+        before: &Discovery,
+        is_harmless: &dyn Fn(&[u8]) -> bool,
+    ) -> BTreeSet<usize> {
         let all = || (0..found.sites.len()).collect();
         let is_whole = |root: &Root| root.source.location() == self.checkout.location();
         let sees_all = found.roots.iter().any(|root| is_whole(root));
@@ -31,7 +37,8 @@ impl Changes<'_> {
         if found.sites.len() <= MAX_RECHECKED_PACKAGES || !sees_all && self.go_beyond(found) {
             return all();
         }
-        self.callers_by_signs(found, before).unwrap_or_else(all)
+        self.callers_by_signs(found, before, is_harmless)
+            .unwrap_or_else(all)
     }
 
     /// Whether anything changed in the repository outside the scanned folders.
@@ -58,7 +65,12 @@ impl Changes<'_> {
     }
 
     /// `None` if signs are not to be relied on.
-    fn callers_by_signs(&self, found: &Discovery, before: &Discovery) -> Option<BTreeSet<usize>> {
+    fn callers_by_signs(
+        &self,
+        found: &Discovery,
+        before: &Discovery,
+        is_harmless: &dyn Fn(&[u8]) -> bool,
+    ) -> Option<BTreeSet<usize>> {
         let sites = found.sites.iter().enumerate();
         let (projects, folders): (Vec<_>, Vec<_>) =
             sites.partition(|(_, site)| site.kind == PackageKind::Project);
@@ -79,7 +91,12 @@ impl Changes<'_> {
                     .find_map(|up| earlier.get(up))
                     .filter(|_| is_removed())
             };
-            let package = owner(file).map(|(folder, _)| folder).or_else(former)?;
+            let loose = || {
+                file.parent()
+                    .filter(|_| self.is_document(file, is_harmless))
+            };
+            let package = owner(file).map(|(folder, _)| folder).or_else(former);
+            let package = package.map(PathBuf::as_path).or_else(loose)?;
             Some(Way::to(file, package, self.checkout.location()))
         });
         let paths: BTreeSet<_> = paths.collect::<Option<_>>()?;
@@ -120,6 +137,18 @@ impl Changes<'_> {
         });
         callers.extend(nested);
         (sizes.iter().sum::<usize>() > MAX_RECHECKED_BYTES).then_some(callers)
+    }
+
+    /// Whether the file at `location` is Markdown that passes `test`, or was Markdown and is gone.
+    fn is_document(&self, location: &Path, test: &dyn Fn(&[u8]) -> bool) -> bool {
+        let Ok(path) = location.strip_prefix(self.checkout.location()) else {
+            return false;
+        };
+        language::kind_of_name(&portable(path)) == FileKind::Markdown
+            && self.checkout.kind(path).is_none_or(|kind| {
+                let read = || self.checkout.read(path, &mut Budget::default());
+                kind == EntryKind::File && read().is_ok_and(|bytes| test(&bytes))
+            })
     }
 
     /// The signs in the `files` of the package in `folder`, and their size.

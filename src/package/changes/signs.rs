@@ -23,7 +23,9 @@ fn pattern(text: &str) -> Regex {
 
 /// A path that climbs, and what follows it if it goes on with a pattern or a variable.
 static PATH: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"(\.\.[/\\][\w./\\-]*)(["']?[*?$%{\[]|["']\s*\+)?|\.\.["']\s*[,/]\s*([a-zA-Z_])"#)
+    let joined = r#"(?:\.\.[/\\])*\.\.["']\s*[,/]\s*[a-zA-Z_]"#;
+    let written = r#"(\.\.[/\\][\w./\\-]*)(["']?[*?$%{\[]|["']\s*\+)?"#;
+    pattern(&format!("{joined}|{written}"))
 });
 
 /// The word for each part of a path.
@@ -80,9 +82,14 @@ impl<'a> Signs<'a> {
         }
         let folder = path.rsplit_once('/').map_or(".", |(folder, _)| folder);
         self.is_open |= PATH.captures_iter(text).any(|found| {
-            let (Some(literal), None) = (found.get(1), found.get(2)) else {
-                return true;
+            let Some(literal) = found.get(1) else {
+                // The end of "Loading...", before another argument, climbs nowhere.
+                let (whole, before) = (&found[0], &text[..found.get_match().start()]);
+                return !before.ends_with(b".") || matches!(whole[2], b'/' | b'\\');
             };
+            if found.get(2).is_some() {
+                return true;
+            }
             let literal = String::from_utf8_lossy(literal.as_bytes()).replace('\\', "/");
             let literal = literal.trim_end_matches('.');
             let readings = [literal.to_owned(), paths::join(folder, literal)];
@@ -102,7 +109,7 @@ impl<'a> Signs<'a> {
     }
 }
 
-/// The words in the path to a file in a package.
+/// The words in the path to a file. The folder of one in no package stands for its package.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Way<'a> {
     above: Vec<&'a str>,
@@ -205,4 +212,24 @@ impl Package {
 
 fn words_of(path: &str) -> impl Iterator<Item = &str> {
     path.split('/').filter_map(word_for)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_dots_before_an_argument_climb_and_an_ellipsis_does_not() {
+        let words = Words::new([]);
+        for (text, climbs) in [
+            ("join(here, '..', name)", true),
+            ("join(\"../..\", name)", true),
+            ("here / '..' / name", true),
+            ("print('Loading...', end='')", false),
+        ] {
+            let mut signs = Signs::default();
+            signs.read("a.py", text.as_bytes(), &words, |_| false);
+            assert_eq!(signs.is_open, climbs, "{text}");
+        }
+    }
 }

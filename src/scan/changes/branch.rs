@@ -1,16 +1,20 @@
 //! Judges what the working tree changes since it left a branch.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Place, Sides, place, place_of};
+use crate::flow;
 use crate::model::{
     ChangeKind, Comparison, Finding, MAX_COMPARED_REPEATS, PackageKind, Report, Skill, Verdict,
 };
-use crate::package::{Changes, DiscoverError, Site, discover_at, discover_in_working_tree};
+use crate::package::{
+    Changes, DiscoverError, Package, Site, discover_at, discover_in_working_tree,
+};
 use crate::policy;
-use crate::scan::{Cause, Error, Progress, Scanner, Unwatched};
+use crate::scan::{Cause, Error, Progress, Scanner, Unwatched, judge};
 use crate::source::git::{Checkout, GitError, Repository, Revision, Snapshot};
 use crate::source::portable;
 
@@ -118,7 +122,7 @@ impl Scanner {
         });
         let mut affected: BTreeSet<_> = edited.map(place).collect();
         affected.extend(present.symmetric_difference(&earlier).cloned());
-        let callers = changes.possible_callers(&now, &before);
+        let callers = changes.possible_callers(&now, &before, &|text| self.is_harmless(text));
 
         now.prepare_comparison(Some(Arc::new(checkout.clone())));
         before.prepare_comparison(Some(Arc::new(Snapshot::whole(base))));
@@ -131,9 +135,21 @@ impl Scanner {
         let candidates: Vec<_> = candidates.map(|(_, site)| site).collect();
         progress.found(candidates.len());
         let mut new = self.judge_each(&candidates, MAX_COMPARED_REPEATS, progress)?;
+        let [present, earlier] = [&now, &before].map(|side| {
+            let sites = side.sites.iter().map(|site| (place(site), site));
+            sites.collect::<BTreeMap<_, _>>()
+        });
+        let reads_the_same = |skill: &Skill| {
+            let sites = present
+                .get(&place_of(skill))
+                .zip(earlier.get(&place_of(skill)));
+            sites.is_some_and(|(now, before)| reading(now, skill) == reading(before, skill))
+        };
         new.retain(|skill| {
             let is_in_full = |found: &Finding| found.is_notable() && !found.is_apart();
-            if changes.may_reach(skill)
+            if !affected.contains(&place_of(skill))
+                && changes.may_reach(skill)
+                && !reads_the_same(skill)
                 || hosts.contains(&place_of(skill)) && skill.findings.iter().any(is_in_full)
             {
                 affected.insert(place_of(skill));
@@ -165,6 +181,24 @@ impl Scanner {
         (report.skills).retain(|skill| has_news(skill) || !changes.only_convert(skill));
         Ok(report)
     }
+
+    /// Whether a document passes, both as orders and as a script in any common language.
+    fn is_harmless(&self, text: &[u8]) -> bool {
+        ["SKILL.md", "a.sh", "a.py", "a.js", "a.ps1"]
+            .iter()
+            .all(|name| {
+                let package = Package::in_memory("", [(*name, text)]);
+                let skill = || judge::judge(&package, flow::analyse(&package), &self.rules);
+                catch_unwind(AssertUnwindSafe(skill)).is_ok_and(|it| it.verdict == Verdict::Pass)
+            })
+    }
+}
+
+/// Hashes of all that the analysis of `skill` would find at `site`.
+fn reading(site: &Site, skill: &Skill) -> [String; 2] {
+    let sought = Vec::from_iter(skill.ledger.facts.sought.iter().cloned());
+    let census = site.census();
+    [site.surroundings(&census, &sought).hash, census.content]
 }
 
 /// A change to a package may make it reach more of the plugin around it.
