@@ -28,7 +28,7 @@ pub fn decide(
     let Some(intent) = &call.intent else {
         return Ok(None);
     };
-    scan::load_catalogues_ahead();
+    scan::preload::for_command();
     let config = config.map(|file| std::path::absolute(file).unwrap_or_else(|_| file.to_owned()));
     enter(&call.project)?;
     let scanned = Vec::from_iter(match config {

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::thread;
 
 use super::{Activated, Scanner, Usage, judge};
-use crate::flow::{self, Analysis};
+use crate::flow::Analysis;
 use crate::model::{
     Action, Behaviour, CapabilityKind, Class, Finding, MAX_COMPARED_REPEATS, Mark, Skill, Target,
 };
@@ -40,13 +39,6 @@ impl JudgedCall {
         let record = self.skill.ledger.files.get(file);
         file == self.skill.path || record.is_some_and(|record| record.path.starts_with(COMMAND))
     }
-}
-
-/// Has another core parse the tables that every command needs, while this one loads the rules.
-pub fn load_catalogues_ahead() {
-    let analyse = || flow::analyse(&Package::in_memory("", [("a.sh", &b"cat a/b > c"[..])]));
-    // Without the thread, each is parsed when it is first used.
-    drop(thread::Builder::new().spawn(move || drop(analyse())));
 }
 
 impl Scanner {

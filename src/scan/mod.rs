@@ -30,6 +30,8 @@ mod own;
 #[cfg(feature = "cli")]
 mod parts;
 mod permissions;
+#[cfg(feature = "cli")]
+pub(crate) mod preload;
 mod profile;
 #[cfg(feature = "cli")]
 mod sources;
@@ -48,7 +50,7 @@ use rayon::prelude::*;
 #[cfg(feature = "cli")]
 pub(crate) use activation::{Activated, Wanted};
 #[cfg(feature = "cli")]
-pub(crate) use call::{JudgedCall, Script, Shell, load_catalogues_ahead};
+pub(crate) use call::{JudgedCall, Script, Shell};
 #[cfg(feature = "cli")]
 pub(crate) use changes::{Branch, Candidate, Vetting};
 #[cfg(feature = "cli")]

@@ -8,6 +8,7 @@ use crate::cli::flags::judging::Baseline;
 use crate::cli::flags::scanning::Scanning;
 use crate::cli::status::EXIT_CODES;
 use crate::cli::{Color, Error, Status};
+use crate::scan::preload;
 use crate::source::Source;
 
 #[derive(Debug, Args)]
@@ -24,6 +25,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, color: Color) -> Result<Status, Error> {
+    preload::for_skill();
     arguments.flags.reporting.conclude(judge(arguments, color))
 }
 

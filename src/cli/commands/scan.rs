@@ -12,7 +12,7 @@ use crate::cli::flags::scanning::Scanning;
 use crate::cli::flags::sources;
 use crate::cli::status::EXIT_CODES;
 use crate::cli::{Color, Error, Status};
-use crate::scan::{Branch, UploadCheck};
+use crate::scan::{Branch, UploadCheck, preload};
 use crate::source::Source;
 
 #[derive(Debug, Args)]
@@ -56,6 +56,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, color: Color) -> Result<Status, Error> {
+    preload::for_skill();
     arguments.flags.reporting.conclude(judge(arguments, color))
 }
 
