@@ -63,8 +63,7 @@ jobs:
           - { target: x86_64-pc-windows-msvc, runner: windows-2025, program: skillvet.exe }
     env:
       TARGET: ${{ matrix.target }}
-      PROGRAM: target/${{ matrix.target }}/release/${{ matrix.program }}
-      CARGO_PROFILE_RELEASE_STRIP: symbols
+      PROGRAM: target/${{ matrix.target }}/dist/${{ matrix.program }}
       # Otherwise the program needs the Visual C++ runtime installed.
       CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
     steps:
@@ -89,7 +88,7 @@ jobs:
       - name: Build the program and its wheel
         run: |
           rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET" --no-self-update
-          .ci/wheel . "target/notices/$TARGET" target/staged/wheel --release --target "$TARGET"
+          .ci/wheel . "target/notices/$TARGET" target/staged/wheel --profile dist --target "$TARGET"
           cp "target/notices/$TARGET" target/staged/THIRD-PARTY-NOTICES.txt
 
       - name: Try the program
