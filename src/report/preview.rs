@@ -86,7 +86,7 @@ pub fn write_text(
         } = preview?;
         writeln!(out, "{}", palette.strong(visible(&path)))?;
         if !escalated_for.is_empty() {
-            writeln!(out, "  sent for: {}", visible(&escalated_for.join("; ")))?;
+            writeln!(out, "  signs: {}", visible(&escalated_for.join("; ")))?;
         }
         if let Some(problem) = problem {
             writeln!(out, "  not sent: {}", visible(&problem))?;

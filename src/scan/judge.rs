@@ -79,9 +79,7 @@ pub fn grant(site: &Site, rules: &RuleSet, observed: Option<&super::Observed>) -
     let propose = || {
         let (package, analysis) = analyse(site, rules);
         let behaviours = [&analysis.behaviours[..], &analysis.contacts.unjudged].concat();
-        let mut skill = judge(&package, analysis, rules);
-        skill.ledger.archive = site.archive_name();
-        skill.name_real_files();
+        let skill = placed(site, judge(&package, analysis, rules));
         let mut grant = permissions::grant(&package, &behaviours, &skill);
         if let Some(observed) = observed {
             permissions::add_observed(&mut grant, observed.of(&skill.digest));

@@ -145,7 +145,7 @@ mod tests {
             seen(
                 "Count the words of the text, and give the total. See https://words.example/why, or α and β."
             ),
-            ["is short, and so cheap to send"]
+            ["is short"]
         );
         for (body, name) in [
             (

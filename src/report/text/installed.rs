@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use rustc_hash::FxHashSet;
+
 use super::skill::write_labelled;
 use super::{Options, body, write_skills};
 use crate::model::{Approval, Installed, Report, Skill, Verdict};
@@ -62,14 +64,13 @@ pub fn write(
 }
 
 /// Such a skill takes one line, so none of its findings is offered for acceptance.
-pub fn is_as_approved(report: &Report, skill: &Skill) -> bool {
-    report.installed.as_ref().is_some_and(|installed| {
-        let index = report
-            .skills
-            .iter()
-            .position(|own| std::ptr::eq(own, skill));
-        index.and_then(|index| installed.approval(index)) == Some(Approval::Unchanged)
-    })
+pub fn as_approved(report: &Report) -> FxHashSet<*const Skill> {
+    let approval = |index| report.installed.as_ref()?.approval(index);
+    let skills = report.skills.iter().enumerate();
+    let unchanged = skills.filter(|(index, _)| approval(*index) == Some(Approval::Unchanged));
+    unchanged
+        .map(|(_, skill)| std::ptr::from_ref(skill))
+        .collect()
 }
 
 fn write_section(

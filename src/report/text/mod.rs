@@ -51,7 +51,9 @@ pub fn write(
 }
 
 fn write_entries(out: &mut dyn Write, report: &Report, options: Options) -> io::Result<()> {
-    let is_shown = |skill: &Skill| options.verbose || !installed::is_as_approved(report, skill);
+    let approved = installed::as_approved(report);
+    let is_shown =
+        |skill: &Skill| options.verbose || !approved.contains(&std::ptr::from_ref(skill));
     let entries = acceptance::entries(report, options.verbose, is_shown);
     if entries.is_empty() {
         return Ok(());

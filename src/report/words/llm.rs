@@ -63,7 +63,7 @@ pub fn lines(skill: &Skill) -> Vec<(&'static str, String)> {
     };
     let mut lines = vec![("model", statement(skill, outcome))];
     if !outcome.escalated_for.is_empty() && outcome.answered > 0 {
-        lines.push(("sent for", shortlist(&outcome.escalated_for, REASONS_SHOWN)));
+        lines.push(("signs", shortlist(&outcome.escalated_for, REASONS_SHOWN)));
     }
     let purpose = outcome.purpose.iter();
     lines
