@@ -225,6 +225,11 @@ fn judge_listing(
 /// package that has it. Sites are sorted by path, so children come after their parents.
 /// `skills` are in the same order, and may leave some sites out.
 pub fn nest(sites: &[Site], skills: &mut [Skill]) {
+    nest_under(&parents(sites, skills), skills);
+}
+
+/// For each of `skills`, the index of the one around it.
+pub fn parents(sites: &[Site], skills: &[Skill]) -> Vec<Option<usize>> {
     let judged = skills.iter().enumerate();
     let judged: BTreeMap<_, _> = judged
         .map(|(index, skill)| ((skill.path.clone(), skill.kind), index))
@@ -238,7 +243,7 @@ pub fn nest(sites: &[Site], skills: &mut [Skill]) {
         let mut around = std::iter::successors(site.parent, |parent| sites[*parent].parent);
         parents[index] = around.find_map(|parent| index_of(&sites[parent]));
     }
-    nest_under(&parents, skills);
+    parents
 }
 
 /// [`nest`], given the index of the package around each one. That must come before it.

@@ -55,7 +55,7 @@ pub(crate) use changes::{Branch, Candidate, Vetting};
 pub(crate) use examples::Suite;
 #[cfg(any(test, fuzzing))]
 pub(crate) use judge::judge;
-pub(crate) use judge::{absorb, nest_under, unjudged};
+pub(crate) use judge::{absorb, unjudged};
 #[cfg(feature = "cli")]
 pub(crate) use observed::{Account, Attempt, Subject};
 #[cfg(feature = "cli")]
@@ -67,7 +67,7 @@ use crate::advisory::Advisories;
 use crate::graph;
 #[cfg(feature = "cli")]
 use crate::llm::{Stage, signals};
-use crate::model::{Gap, MAX_COMPARED_REPEATS, MAX_REPEATS, Report, Skill};
+use crate::model::{Gap, MAX_COMPARED_REPEATS, MAX_REPEATS, PolicyUse, Report, Skill};
 use crate::package::{DiscoverError, Discovery, Site, discover};
 #[cfg(feature = "cli")]
 use crate::policy::{Policy, PolicyError, Usage};
@@ -307,14 +307,10 @@ impl Scanner {
         progress: &dyn Progress,
     ) -> Report {
         self.consult(&found.sites, &mut skills, progress);
-        let mut usage = Usage::default();
-        for skill in &mut skills {
-            self.upload_check.iter().for_each(|check| check.0(skill));
-            self.policy.apply(skill, &mut usage);
-        }
-        judge::nest(&found.sites, &mut skills);
+        let parents = judge::parents(&found.sites, &skills);
+        let check = |skill: &mut Skill| self.upload_check.iter().for_each(|check| check.0(skill));
         Report {
-            policy: self.policy.account(&usage, &skills, false),
+            policy: self.conclude(&mut skills, &parents, check),
             combinations: self.with_combinations.then(|| graph::of_skills(&skills)),
             skills,
             excluded: found.excluded,
@@ -325,6 +321,22 @@ impl Scanner {
             comparison: None,
             llm: self.llm().map(Stage::account),
         }
+    }
+
+    /// Applies `check`, policy and nesting. `parents` has the index of the package around each.
+    pub(crate) fn conclude(
+        &self,
+        skills: &mut [Skill],
+        parents: &[Option<usize>],
+        check: impl Fn(&mut Skill),
+    ) -> PolicyUse {
+        let mut usage = Usage::default();
+        for skill in &mut *skills {
+            check(skill);
+            self.policy.apply(skill, &mut usage);
+        }
+        judge::nest_under(parents, skills);
+        self.policy.account(&usage, skills, false)
     }
 
     fn judge_each(

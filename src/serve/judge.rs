@@ -8,9 +8,8 @@ use super::queue::wait_for;
 use super::rejection::Rejection;
 use super::{ServeError, Settings};
 use crate::audit::{Marketplace, Unpacked, UploadWorkers};
-use crate::model::Report;
-use crate::policy::Usage;
-use crate::scan::{Scanner, nest_under};
+use crate::model::{Report, Skill};
+use crate::scan::Scanner;
 
 pub struct Judge {
     pub scanner: Scanner,
@@ -51,13 +50,8 @@ impl Judge {
             mut report,
             parents,
         } = unpacked;
-        let (policy, mut usage) = (self.scanner.policy(), Usage::default());
-        for skill in &mut report.skills {
-            marketplace.judge_upload(skill, publisher);
-            policy.apply(skill, &mut usage);
-        }
-        nest_under(&parents, &mut report.skills);
-        report.policy = policy.account(&usage, &report.skills, false);
+        let check = |skill: &mut Skill| marketplace.judge_upload(skill, publisher);
+        report.policy = self.scanner.conclude(&mut report.skills, &parents, check);
         report
     }
 }
