@@ -16,7 +16,6 @@ pub fn run(folder: &Path, line: &str) -> io::Result<Cost> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_skillvet"));
     command
         .args(line.split(' '))
-        .args(["--fail-on", "never"])
         .current_dir(folder)
         .stdout(Stdio::null());
     let (running, ended) = mpsc::channel();
@@ -31,7 +30,7 @@ pub fn run(folder: &Path, line: &str) -> io::Result<Cost> {
     let tally = told.lines().find(|line| line.starts_with("Audited"));
     let tally = tally.and_then(|line| line.split_once(": "));
     let tally = tally.map_or("", |(_, counts)| counts);
-    cost.print(&format!("{line:<58} {tally}"));
+    cost.print(&format!("{line:<72} {tally}"));
     Ok(cost)
 }
 
