@@ -11,7 +11,8 @@ use crate::{Result, skillvet};
 /// The share of the skills that is taken down, if so many are blocked.
 const SKILLS_PER_TAKEDOWN: u32 = 100;
 
-/// Each copy has its own path, name and publisher, and shares its original's analysis.
+/// Each copy has its own path, name and publisher. No upload is compared with a result, which stays
+/// that of its original.
 const MULTIPLY: &str = "
     WITH RECURSIVE rounds(n) AS (
         SELECT 1 UNION ALL SELECT n + 1 FROM rounds WHERE n * (SELECT count(*) FROM skills) < ?1),
@@ -22,19 +23,30 @@ const MULTIPLY: &str = "
     INSERT OR IGNORE INTO skills
         (path, name, publisher, verdict, complete, digest, version, downloads, analysis, result)
     SELECT new_path, new_name, new_publisher, verdict, complete, digest, version, downloads, analysis,
-           json_set(result, '$.path', new_path, '$.name', new_name, '$.publisher', new_publisher)
+           result
     FROM copies";
+
+/// Takes down as many copies of the skills that are taken down as make `?1` in all.
+const MULTIPLY_TAKEDOWNS: &str = "
+    INSERT INTO takedowns (path, digest, name, publisher, verdict, reason, made, run, particulars)
+    SELECT copy.path, copy.digest, copy.name, copy.publisher, copy.verdict, reason, made, run, particulars
+    FROM skills AS copy JOIN takedowns USING (digest)
+    WHERE copy.path NOT IN (SELECT path FROM takedowns)
+    GROUP BY copy.id LIMIT max(0, ?1 - (SELECT count(*) FROM takedowns))";
+const DECIDE_COPIES: &str = "
+    INSERT INTO decisions (path, digest, decision, reason, made)
+    SELECT path, digest, 'taken-down', reason, made FROM takedowns
+    WHERE path NOT IN (SELECT path FROM decisions)";
 
 pub fn make(mirror: &Path, skills: u32, folder: &Path) -> Result<PathBuf> {
     let database = folder.join("audit.db");
     let mut audit = skillvet("audit --no-osv --fail-on never", &database);
     measure(audit.arg(mirror).stdout(Stdio::null()), &[0], |_| ())?;
     let connection = Connection::open(&database)?;
-    connection.execute(MULTIPLY, [skills])?;
-
+    let takedowns = skills.div_ceil(SKILLS_PER_TAKEDOWN);
     let sql = "SELECT path FROM skills WHERE verdict = 'block' ORDER BY id LIMIT ?";
     let mut blocked = connection.prepare(sql)?;
-    let blocked = blocked.query_map([skills.div_ceil(SKILLS_PER_TAKEDOWN)], |row| row.get(0))?;
+    let blocked = blocked.query_map([takedowns], |row| row.get(0))?;
     let blocked: Vec<String> = blocked.collect::<rusqlite::Result<_>>()?;
     if !blocked.is_empty() {
         let mut decide = skillvet("decide taken-down --reason Blocked", &database);
@@ -44,6 +56,9 @@ pub fn make(mirror: &Path, skills: u32, folder: &Path) -> Result<PathBuf> {
             |_| (),
         )?;
     }
+    connection.execute(MULTIPLY, [skills])?;
+    connection.execute(MULTIPLY_TAKEDOWNS, [takedowns])?;
+    connection.execute(DECIDE_COPIES, [])?;
     Ok(database)
 }
 

@@ -27,7 +27,7 @@ pub fn decide(database: &Path, resolution: &Resolution) -> Result<Decided, Audit
     let (audit, ruling) = (Audit::open(database)?, resolution.ruling);
     let (named, mut cleared) = choose(&audit, resolution)?;
     let (mut skills, mut kept) = (BTreeMap::new(), BTreeMap::new());
-    for (id, skill) in named {
+    for skill in named {
         // A digest that covers only part of the content would not show a change to the rest.
         if ruling == Ruling::Accepted && !content::is_whole(&skill) {
             return Err(AuditError::Usage(format!(
@@ -36,7 +36,7 @@ pub fn decide(database: &Path, resolution: &Resolution) -> Result<Decided, Audit
             )));
         }
         // With no decision to withdraw, what is left is a takedown of its earlier content.
-        if ruling == Ruling::Open && audit.entry(id)?.decision.is_none() {
+        if ruling == Ruling::Open && audit.decision_on(&skill.path).is_none() {
             cleared.push(skill.path.clone());
         }
         for inner in audit.nested(&skill)? {
@@ -62,11 +62,8 @@ pub fn decide(database: &Path, resolution: &Resolution) -> Result<Decided, Audit
     Ok(Decided { paths, takedowns })
 }
 
-/// Skills as they are stored, each with its id.
-type Named = Vec<(i64, Skill)>;
-
 /// The skills that are named, and the paths of removed ones whose takedown is withdrawn.
-fn choose(audit: &Audit, resolution: &Resolution) -> Result<(Named, Vec<String>), AuditError> {
+fn choose(audit: &Audit, resolution: &Resolution) -> Result<(Vec<Skill>, Vec<String>), AuditError> {
     let (mirror, is_open) = (&audit.run.details.mirror, resolution.ruling == Ruling::Open);
     let (mut named, mut cleared) = (Vec::new(), Vec::new());
     for (path, read) in &resolution.skills {
@@ -83,7 +80,7 @@ fn choose(audit: &Audit, resolution: &Resolution) -> Result<(Named, Vec<String>)
             }
             found => found?,
         };
-        let skill = audit.stored(id)?.0;
+        let skill = audit.stored(id)?;
         if read
             .as_ref()
             .is_some_and(|read| !read.eq_ignore_ascii_case(&skill.digest))
@@ -91,7 +88,7 @@ fn choose(audit: &Audit, resolution: &Resolution) -> Result<(Named, Vec<String>)
             let (path, digest) = (path.clone(), skill.digest);
             return Err(AuditError::Changed { path, digest });
         }
-        named.push((id, skill));
+        named.push(skill);
     }
     if let Some(id) = &resolution.campaign {
         let filter = Filter {
@@ -100,7 +97,7 @@ fn choose(audit: &Audit, resolution: &Resolution) -> Result<(Named, Vec<String>)
         };
         let overview = Overview::new(audit, &filter)?;
         for row in &overview.rows {
-            named.push((row.id, audit.stored(row.id)?.0));
+            named.push(audit.stored(row.id)?);
         }
         let members = overview.survey.campaigns.iter().flat_map(|it| &it.members);
         let removed = members.filter(|member| member.removed && is_open);

@@ -8,12 +8,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::memory::Memory;
 use super::plan::{Plan, relative};
-use super::store::{Recorder, Store};
+use super::read_ahead::read_ahead;
+use super::store::{Origin, PackedAnalysis, Recorder, Store, parse_skill};
 use super::stored::{Packing, StoredRun, place, relocate};
 use super::workers::Attempt;
-use super::{AuditError, Watcher, content};
+use super::{AuditError, Trouble, Watcher, content};
 use crate::llm::{self, ASKING, Case, Stage};
-use crate::model::{Listing, Outcome, Skill, Verdict};
+use crate::model::{Listing, Outcome, Skill, Traits, Verdict};
 use crate::policy::{Policy, Usage};
 use crate::scan::{absorb, unjudged};
 
@@ -30,27 +31,56 @@ pub struct Judgement<'a> {
     pub outcomes: BTreeMap<usize, Outcome>,
 }
 
+/// A package before policy, with paths from its own folder.
+struct Analysed {
+    skill: Skill,
+    /// Empty unless there are takedowns to match them with.
+    traits: Traits,
+}
+
+/// The analysis, and its JSON.
+fn unpack(packed: &PackedAnalysis, with_traits: bool) -> Result<(Analysed, String), Trouble> {
+    let json = packed.result.json()?.into_owned();
+    let traits = if with_traits { packed.traits()? } else { None };
+    let (skill, traits) = (parse_skill(&json)?, traits.unwrap_or_default());
+    Ok((Analysed { skill, traits }, json))
+}
+
 impl Judgement<'_> {
     pub fn record(&self, recorder: &mut Recorder, run: &mut StoredRun) -> Result<(), AuditError> {
-        let usage = self.walk(|index, skill, usage| {
+        let usage = self.walk(|_, skill, origin, usage| {
             run.stale_baseline_entries += self.policy.stale_entries(usage, &skill);
-            recorder.put(skill, self.analysis(index))
+            recorder.put(skill, origin)
         })?;
         run.set_policy(self.policy.account(&usage, &[], false));
         Ok(())
     }
 
-    fn analysis(&self, index: usize) -> Option<i64> {
-        match self.attempts[index] {
-            Some(Attempt::Analysed(id)) => Some(id),
+    /// Fetches the target's analysis, if it has one. Returns its size, and the job that unpacks it.
+    fn fetch(
+        &self,
+        index: usize,
+    ) -> (
+        usize,
+        impl FnOnce() -> Result<Option<(Analysed, String)>, AuditError> + use<>,
+    ) {
+        let packed = match self.attempts[index] {
+            Some(Attempt::Analysed { id, .. }) => Some(self.store.analysis(id)),
             _ => None,
-        }
+        };
+        let size = packed.iter().flatten().map(PackedAnalysis::size).sum();
+        let (with_traits, database) = (!self.memory.is_empty(), self.store.path().to_owned());
+        let job = move || {
+            let unpacked = packed.transpose()?.map(|own| unpack(&own, with_traits));
+            unpacked.transpose().map_err(|error| error.at(&database))
+        };
+        (size, job)
     }
 
     /// The worst verdict, and whether everything was inspected.
     pub fn upshot(&self) -> Result<(Verdict, bool), AuditError> {
         let (mut worst, mut is_complete) = (Verdict::Pass, self.plan.gaps.is_empty());
-        self.walk(|_, skill, _| {
+        self.walk(|_, skill, _, _| {
             (worst, is_complete) = (worst.max(skill.verdict), is_complete && skill.complete);
             Ok(())
         })?;
@@ -67,7 +97,7 @@ impl Judgement<'_> {
             .into_iter()
             .for_each(|it| stage.recall(it));
         let (mut queue, mut outcomes) = (Vec::new(), BTreeMap::new());
-        self.walk(|index, skill, _| {
+        self.walk(|index, skill, _, _| {
             if let Some(rank) = stage.rank(&skill) {
                 // Any other package is as cheap to judge again as to keep.
                 let kept = parents.contains(&index).then(|| Box::new(skill));
@@ -105,13 +135,16 @@ impl Judgement<'_> {
     /// and holds only those around the current one.
     fn walk(
         &self,
-        mut visit: impl FnMut(usize, Skill, &Usage) -> Result<(), AuditError>,
+        mut visit: impl FnMut(usize, Skill, Option<Origin>, &Usage) -> Result<(), AuditError>,
     ) -> Result<Usage, AuditError> {
         let (mut usage, mut around) = (Usage::default(), BTreeMap::new());
         let indices = (0..self.attempts.len()).rev();
-        for index in indices.filter(|index| self.attempts[*index].is_some()) {
+        let indices = indices.filter(|index| self.attempts[*index].is_some());
+        let analyses = read_ahead(indices.clone().map(|index| self.fetch(index)));
+        for (index, analysis) in indices.zip(analyses) {
+            let (analysed, json) = analysis?.unzip();
             let held = around.remove(&index);
-            let mut skill = held.map_or_else(|| self.judged(index, &mut usage), Ok)?;
+            let mut skill = held.unwrap_or_else(|| self.judge(index, analysed, &mut usage));
             let mut listing = std::mem::take(&mut skill.ledger.facts.listing);
             let mut stated = self.listings.get(&index).cloned().unwrap_or_default();
             for outer in self.plan.enclosing(index) {
@@ -126,24 +159,38 @@ impl Judgement<'_> {
                 stated = stated.or(self.listings.get(&outer).cloned().unwrap_or_default());
             }
             skill.ledger.facts.listing = stated.or(listing);
-            visit(index, skill, &usage)?;
+            let origin = match (&self.attempts[index], &json) {
+                (Some(Attempt::Analysed { id, stamp }), Some(json)) => Some(Origin {
+                    id: *id,
+                    json,
+                    stamp: stamp.as_ref(),
+                }),
+                _ => None,
+            };
+            visit(index, skill, origin, &usage)?;
         }
         Ok(usage)
     }
 
-    /// The package before nesting, with paths from the mirror's folder.
     fn judged(&self, index: usize, usage: &mut Usage) -> Result<Skill, AuditError> {
+        let (_, unpack) = self.fetch(index);
+        Ok(self.judge(index, unpack()?.map(|(analysed, _)| analysed), usage))
+    }
+
+    /// The package before nesting, with paths from the mirror's folder.
+    fn judge(&self, index: usize, analysed: Option<Analysed>, usage: &mut Usage) -> Skill {
         let (target, mirror) = (&self.plan.targets[index], &self.plan.mirror);
         let failed = |reason: &str, digest: Option<&String>| {
             let mut skill = unjudged(".", target.site.kind, reason);
             skill.name = target.site.folder_name();
             skill.ledger.facts.unjudged_digest = digest.cloned();
-            skill
+            let traits = Traits::default();
+            Analysed { skill, traits }
         };
-        let mut skill = match &self.attempts[index] {
-            Some(Attempt::Analysed(id)) => self.store.analysed(*id)?,
-            Some(Attempt::Failed { reason, digest }) => failed(reason, digest.as_ref()),
-            None => failed("it belongs to another shard", None),
+        let Analysed { mut skill, traits } = match (analysed, &self.attempts[index]) {
+            (Some(analysed), _) => analysed,
+            (_, Some(Attempt::Failed { reason, digest })) => failed(reason, digest.as_ref()),
+            _ => failed("it belongs to another shard", None),
         };
         let archives = target
             .site
@@ -163,9 +210,8 @@ impl Judgement<'_> {
             .get(&index)
             .and_then(|it| it.publisher.clone());
         let publisher = stated.or_else(|| skill.ledger.facts.listing.publisher.clone());
-        let analysis = (self.store, self.analysis(index));
-        (self.memory).judge(&mut skill, publisher.as_deref(), analysis)?;
+        self.memory.judge(&mut skill, publisher.as_deref(), &traits);
         self.policy.apply(&mut skill, usage);
-        Ok(skill)
+        skill
     }
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::store::Store;
 use super::takedowns::Takedowns;
 use super::{AuditError, content};
-use crate::model::Skill;
+use crate::model::{Skill, Traits};
 
 pub struct Memory {
     takedowns: Takedowns,
@@ -32,24 +32,16 @@ impl Memory {
         self.takedowns.is_empty()
     }
 
-    /// `skill` has paths from the mirror's folder, and its `analysis` is in `store`.
-    pub fn judge(
-        &self,
-        skill: &mut Skill,
-        publisher: Option<&str>,
-        (store, analysis): (&Store, Option<i64>),
-    ) -> Result<(), AuditError> {
+    /// `skill` has paths from the mirror's folder.
+    pub fn judge(&self, skill: &mut Skill, publisher: Option<&str>, traits: &Traits) {
         if self.is_empty() {
-            return Ok(());
+            return;
         }
         // A skill is no return of itself, nor of what was taken down with it or after it.
         let before = match self.awaiting.get(&skill.path) {
             Some((digest, run)) if digest == content::own_digest(skill) => *run,
             _ => i64::MAX,
         };
-        let traits = analysis.map(|id| store.traits_of(id)).transpose()?;
-        let traits = traits.unwrap_or_default();
-        self.takedowns.judge(skill, &traits, publisher, before);
-        Ok(())
+        self.takedowns.judge(skill, traits, publisher, before);
     }
 }

@@ -8,10 +8,10 @@ use super::freshness::{self, Reading};
 use super::memory::Memory;
 use super::plan::is_within;
 use super::run::{absence_from, check_mirror};
-use super::store::{Absence, RunLock, Store};
+use super::store::{Absence, Origin, PackedSkill, RunLock, Store};
 use super::stored::StoredRun;
 use super::{Audit, AuditError, Movement, Shard};
-use crate::model::{NoticeKind, Skill};
+use crate::model::{NoticeKind, Skill, Traits};
 use crate::rules::About;
 use crate::scan::absorb;
 
@@ -52,15 +52,30 @@ pub fn merge(shards: &[PathBuf], database: &Path, is_new_mirror: bool) -> Result
     for file in shards {
         let shard = Audit::open(file)?;
         let mut raised = Vec::new();
+        let is_recalled = !memory.is_empty();
+        let unpack = move |packed: &PackedSkill| {
+            let (skill, traits) = match is_recalled {
+                true => (packed.skill_with_inventory()?, packed.traits()?),
+                false => (packed.skill()?, None),
+            };
+            Ok((skill, traits.unwrap_or_default(), packed.analysis_id()))
+        };
         // Inner packages come first, since their verdicts pass outwards.
-        for id in shard.ids()?.into_iter().rev() {
-            let (mut skill, analysis) = shard.stored(id)?;
-            if !memory.is_empty() {
-                shard.restore(id, &mut skill)?;
-                recall(&memory, &mut skill, (&shard.store, analysis), &mut raised)?;
+        // Inner packages come first, since their verdicts pass outwards.
+        for unpacked in shard.unpack_each(shard.ids()?.into_iter().rev(), unpack) {
+            let (mut skill, traits, analysis) = unpacked?;
+            if is_recalled {
+                recall(&memory, &mut skill, &traits, &mut raised);
             }
             let copy = analysis.map(|id| store.copy_analysis(&shard.store, id));
-            recorder.put(skill, copy.transpose()?)?;
+            let copy = copy.transpose()?;
+            // A stamp is of another machine's files.
+            let origin = copy.as_ref().map(|(id, json)| Origin {
+                id: *id,
+                json,
+                stamp: None,
+            });
+            recorder.put(skill, origin)?;
         }
         if !recorder.has_history() {
             recorder.adopt_unseen(&shard.store)?;
@@ -80,26 +95,22 @@ pub fn merge(shards: &[PathBuf], database: &Path, is_new_mirror: bool) -> Result
     recorder.finish(details)
 }
 
-/// A shard knows only its own takedowns. `raised` holds the packages that the others made worse.
-fn recall(
-    memory: &Memory,
-    skill: &mut Skill,
-    analysis: (&Store, Option<i64>),
-    raised: &mut Vec<Skill>,
-) -> Result<(), AuditError> {
+/// A shard knows only its own takedowns. `raised` holds the packages that the others made worse,
+/// in falling order of their paths.
+fn recall(memory: &Memory, skill: &mut Skill, traits: &Traits, raised: &mut Vec<Skill>) {
     let (earlier, publisher) = (skill.verdict, skill.ledger.facts.listing.publisher.clone());
-    memory.judge(skill, publisher.as_deref(), analysis)?;
+    memory.judge(skill, publisher.as_deref(), traits);
     skill.settle();
     skill.verdict = skill.verdict.max(earlier);
     let path = skill.path.clone();
     let is_inside = |inner: &&Skill| is_within(&inner.path, &path);
     let is_raised = skill.verdict > earlier;
-    raised
+    let first = raised.partition_point(|other| path != "." && !other.path.starts_with(&path));
+    raised[first..]
         .iter()
         .filter(is_inside)
         .for_each(|inner| absorb(skill, inner));
     raised.extend(is_raised.then(|| skill.clone()));
-    Ok(())
 }
 
 struct Agreed<'a> {

@@ -6,6 +6,7 @@
 
 pub mod campaigns;
 mod changes;
+mod compression;
 mod content;
 mod decide;
 mod error;
@@ -19,9 +20,11 @@ mod metadata;
 mod overview;
 mod plan;
 mod queue;
+mod read_ahead;
 mod run;
 mod shard;
 mod shortfall;
+mod stamps;
 pub mod statistics;
 mod store;
 mod stored;

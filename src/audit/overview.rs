@@ -8,9 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::campaigns::{self, Listings, Subject, Survey};
 use super::filter::{any_of, is_named};
 use super::statistics::Statistics;
-use super::{Audit, AuditError, Changed, Entry, Filter, Takedown, content, queue};
+use super::store::PackedSkill;
+use super::{Audit, AuditError, Changed, Entry, Filter, Takedown, Trouble, content, queue};
 use crate::graph::{self, Node};
-use crate::model::{Confidence, Listing, Report, Severity, Traits, Verdict};
+use crate::model::{Confidence, Listing, Report, Severity, Skill, Traits, Verdict};
 use crate::policy::reputation;
 
 pub struct Overview<'a> {
@@ -125,8 +126,8 @@ impl<'a> Overview<'a> {
 
         if rows.len() < statistics.overall.any_finding.total {
             statistics = Statistics::new(&audit.rules);
-            for row in &rows {
-                statistics.add(&audit.stored(row.id)?.0);
+            for skill in audit.unpack_each(rows.iter().map(|row| row.id), PackedSkill::skill) {
+                statistics.add(&skill?);
             }
         }
         Ok(Self {
@@ -144,8 +145,23 @@ impl<'a> Overview<'a> {
 
     /// Each chosen skill with its evidence, read when it is asked for.
     pub fn entries(&self) -> impl Iterator<Item = Result<(&Row, Entry<'a>), AuditError>> {
-        let rows = self.rows.iter();
-        rows.map(|row| Ok((row, self.audit.entry(row.id)?)))
+        self.entries_by(PackedSkill::skill)
+    }
+
+    /// The same, with the skills' addresses and checksums.
+    pub fn entries_with_inventory(
+        &self,
+    ) -> impl Iterator<Item = Result<(&Row, Entry<'a>), AuditError>> {
+        self.entries_by(PackedSkill::skill_with_inventory)
+    }
+
+    fn entries_by(
+        &self,
+        unpack: fn(&PackedSkill) -> Result<Skill, Trouble>,
+    ) -> impl Iterator<Item = Result<(&Row, Entry<'a>), AuditError>> {
+        let ids = self.rows.iter().map(|row| row.id);
+        let skills = self.rows.iter().zip(self.audit.unpack_each(ids, unpack));
+        skills.map(|(row, skill)| Ok((row, self.audit.entry_of(skill?))))
     }
 
     /// The chosen skills, most urgent first. Those with a decision come last.
@@ -165,14 +181,20 @@ fn read(
 ) -> Result<(Vec<Row>, Vec<Traits>), AuditError> {
     let (mut rows, mut traits) = (Vec::new(), Vec::new());
     let (mut broken, mut outdated) = (Vec::new(), 0);
-    for id in audit.ids()? {
-        let entry = audit.entry(id)?;
+    let ids = audit.ids()?;
+    // Traits that cannot be read count as another release's.
+    let unpack = |packed: &PackedSkill| Ok((packed.skill()?, packed.traits().ok().flatten()));
+    for (&id, unpacked) in ids
+        .iter()
+        .zip(audit.unpack_each(ids.iter().copied(), unpack))
+    {
+        let (skill, own) = unpacked?;
+        let entry = audit.entry_of(skill);
         let is_admitted = filter.admits(&entry, &audit.run.details.mirror);
         let Entry { skill, decision } = entry;
         if is_admitted {
             statistics.add(&skill);
         }
-        let own = audit.traits(id)?;
         outdated += usize::from(own.is_none());
         traits.push(own.unwrap_or_default());
         broken.extend((skill.ledger.facts.has_broken_listing).then(|| skill.path.clone()));

@@ -27,6 +27,8 @@ pub struct Request<'a> {
     pub limits: Limits,
     /// Whether to go on if the mirror holds none of the database's skills.
     pub is_new_mirror: bool,
+    /// Whether to hash even the packages whose stamps hold.
+    pub rehashes: bool,
 }
 
 pub struct Finished {
@@ -65,7 +67,7 @@ pub fn audit(
 
     let (attempts, tally) = analyse_all(scanner, &plan, &mut store, request, watcher)?;
     let (listings, strays) = assignment.settle(|index| match attempts[index] {
-        Some(Attempt::Analysed(id)) => store.publisher(id),
+        Some(Attempt::Analysed { id, .. }) => store.publisher(id),
         _ => Ok(None),
     })?;
     details.strays = strays;

@@ -88,8 +88,8 @@ enum Command {
     Permissions(permissions::Arguments),
     /// Judge a whole marketplace, and keep the results in a database
     ///
-    /// Verdicts and findings are those of `scan`. A repeat hashes every file, and analyses only
-    /// what changed. After a kill, the same command resumes.
+    /// Verdicts and findings are those of `scan`. A repeat analyses only what changed. After a
+    /// kill, the same command resumes.
     Audit(audit::Arguments),
     /// Report on an audit: the triage queue, changes, campaigns and statistics
     ///

@@ -68,6 +68,10 @@ impl Scanner {
         scout_archive(opener, archive, &self.excludes);
     }
 
+    pub(crate) fn excludes(&self) -> &[String] {
+        &self.excludes
+    }
+
     pub(crate) fn advisories(&self) -> &Advisories {
         &self.advisories
     }

@@ -127,19 +127,8 @@ impl Tree for Folder {
     }
 
     fn nearest<'p>(&self, path: &'p Path) -> Option<(&'p Path, EntryKind)> {
-        let (mut place, mut kind) = (self.top.clone(), EntryKind::Folder);
-        let mut missing = path.components().count();
-        for component in path.components() {
-            if kind != EntryKind::Folder || !matches!(component, Component::Normal(_)) {
-                break;
-            }
-            place.push(component);
-            let Ok(found) = fs::symlink_metadata(&place) else {
-                break;
-            };
-            (kind, missing) = (kind_of(found.file_type()), missing - 1);
-        }
-        Some((path.ancestors().nth(missing)?, kind))
+        let kind_at = |place: &Path| Some(kind_of(fs::symlink_metadata(place).ok()?.file_type()));
+        nearest_by(self.top.clone(), path, kind_at)
     }
 
     fn size(&self, path: &Path) -> u64 {
@@ -177,6 +166,26 @@ impl Tree for Folder {
     }
 }
 
+/// [`Tree::nearest`] for `path` below `place`, given what is at each place on the way.
+pub fn nearest_by(
+    mut place: PathBuf,
+    path: &Path,
+    kind_at: impl Fn(&Path) -> Option<EntryKind>,
+) -> Option<(&Path, EntryKind)> {
+    let (mut kind, mut missing) = (EntryKind::Folder, path.components().count());
+    for component in path.components() {
+        if kind != EntryKind::Folder || !matches!(component, Component::Normal(_)) {
+            break;
+        }
+        place.push(component);
+        let Some(found) = kind_at(&place) else {
+            break;
+        };
+        (kind, missing) = (found, missing - 1);
+    }
+    Some((path.ancestors().nth(missing)?, kind))
+}
+
 fn listed_kind(found: &walkdir::DirEntry) -> EntryKind {
     match found.file_type() {
         listed if listed.is_symlink() => EntryKind::Link,
@@ -189,7 +198,7 @@ fn listed_kind(found: &walkdir::DirEntry) -> EntryKind {
     }
 }
 
-fn kind_of(file_type: fs::FileType) -> EntryKind {
+pub fn kind_of(file_type: fs::FileType) -> EntryKind {
     if file_type.is_symlink() {
         return EntryKind::Link;
     } else if file_type.is_dir() {

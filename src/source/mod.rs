@@ -33,6 +33,8 @@ pub use error::SourceError;
 pub use fetch::{Fetched, Payload};
 pub use fetching::Fetching;
 pub use folder::{Entry, EntryKind, Folder, portable};
+#[cfg(feature = "cli")]
+pub use folder::{kind_of, nearest_by};
 pub use followed::Followed;
 pub use reference::Reference;
 #[cfg(feature = "cli")]

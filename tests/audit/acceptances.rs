@@ -109,7 +109,7 @@ fn released() -> Market {
 
 #[test]
 fn the_acceptances_in_a_version_1_database_are_migrated() {
-    let version = |market: &Market| market.count("pragma_user_version WHERE user_version = 3");
+    let version = |market: &Market| market.count("pragma_user_version WHERE user_version = 4");
     for (bad, queue) in [
         (&["tally-bad"][..], &["kim/worse"][..]),
         (

@@ -188,7 +188,7 @@ fn a_full_disk_leaves_the_results_whole() {
         market.skill(&format!("new/{n}"), &format!("Count to {n}."));
     }
     // A limit on the size of files makes writes fail as a full disk does, and needs no rights.
-    let line = format!("trap '' XFSZ; ulimit -f 400; exec \"$0\" {AUDIT} --no-osv");
+    let line = format!("trap '' XFSZ; ulimit -f 2000; exec \"$0\" {AUDIT} --no-osv");
     let mut limited = Command::new("sh");
     limited.args(["-c", &line, env!("CARGO_BIN_EXE_skillvet")]);
     let failed = limited.current_dir(market.path("")).assert().code(2);

@@ -21,6 +21,8 @@ mod reports;
 mod server;
 mod shards;
 mod staleness;
+#[cfg(target_os = "linux")]
+mod stamps;
 mod takedowns;
 #[path = "../tree/mod.rs"]
 mod tree;

@@ -188,7 +188,7 @@ fn the_page_is_made_again_only_for_a_run_or_a_decision() {
     let server = Server::start(&market, "");
     let page = server.get("/").body;
     // As a run's analyses do, this changes the file and no revision.
-    let rename = "UPDATE skills SET result = replace(result, 'word-count', 'renamed')";
+    let rename = "UPDATE runs SET details = json_set(details, '$.mirror', 'renamed')";
     market.database().execute(rename, []).unwrap();
     assert!(server.get("/").body == page);
 

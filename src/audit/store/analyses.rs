@@ -1,132 +1,131 @@
 //! The cache of analyses, by all that went into each. It holds no policy and no path.
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::types::Value;
+use rusqlite::{Connection, OptionalExtension, Row};
+use rustc_hash::FxHashMap;
 
-use super::{Store, exclusive, json, rows};
+use super::packed::{Packed, PackedAnalysis, parse_skill};
+use super::{Store, exclusive, one_row, rows, version};
 use crate::audit::AuditError;
 use crate::audit::error::Trouble;
-use crate::audit::stored::StoredSkill;
-use crate::model::{Skill, Traits};
+use crate::audit::stamps::Stamp;
+
+/// Recipes are found by the start of a hash. A stranger among them costs time and no more, since a
+/// key covers the whole hash.
+const CONTENT_BYTES: usize = 8;
 
 pub struct Analysis {
     /// `None` if it must not be used again, as when the package changed while it was read.
-    pub key: Option<String>,
+    pub key: Option<blake3::Hash>,
     /// The engine, its settings and the package's own bytes.
-    pub content: String,
-    pub traits_version: u32,
-    pub traits: String,
-    pub result: String,
+    pub content: blake3::Hash,
+    pub recipe: Packed,
+    pub packed: PackedAnalysis,
 }
 
 impl Store {
-    /// The ways in which packages with this content have depended on things outside it.
-    pub fn recipes(&self, content: &str) -> Result<Vec<String>, AuditError> {
-        let sql = "SELECT recipe FROM recipes WHERE content = ?";
-        self.with(|db| rows(db, sql, [content], |row| Ok(row.get(0)?)))
+    /// The ways in which packages with this content have depended on things outside it, as JSON.
+    pub fn recipes(&self, content: &blake3::Hash) -> Result<Vec<String>, AuditError> {
+        self.with(|db| {
+            let recipes = recipes(db, &content_column(content))?;
+            recipes.iter().map(|one| Ok(one.json()?.into())).collect()
+        })
     }
 
-    pub fn find_analysis(&self, key: &str) -> Result<Option<i64>, AuditError> {
-        self.with(|db| Ok(find(db, Some(key))?))
+    pub fn find_analysis(&self, key: &blake3::Hash) -> Result<Option<i64>, AuditError> {
+        self.with(|db| Ok(find(db, &key_column(key))?))
     }
 
     /// Commits it, and returns its id.
-    pub fn save_analysis(&self, analysis: &Analysis, recipe: &str) -> Result<i64, AuditError> {
+    pub fn save_analysis(&self, new: Analysis) -> Result<i64, AuditError> {
+        let key = new.key.as_ref().map_or(Value::Null, key_column);
+        let content = content_column(&new.content);
         self.with(|db| {
             let transaction = exclusive(db)?;
-            let id = insert(db, analysis, &[recipe])?;
+            let id = insert(db, &key, &content, &new.packed, &[new.recipe])?;
             transaction.commit()?;
             Ok(id)
         })
     }
 
     /// The package before policy, with paths from its own folder.
-    pub fn analysed(&self, id: i64) -> Result<Skill, AuditError> {
-        self.with(|db| {
-            let mut statement = db.prepare_cached("SELECT result FROM analyses WHERE id = ?")?;
-            let stored = statement.query_row([id], |row| Ok(json::<StoredSkill>(row, 0)))??;
-            Ok(stored.into())
-        })
-    }
-
-    /// Empty if another release made them in another way.
-    pub fn traits_of(&self, analysis: i64) -> Result<Traits, AuditError> {
-        let sql = "SELECT traits_version, traits FROM analyses WHERE id = ?";
-        let mut found = self.with(|db| rows(db, sql, [analysis], traits))?;
-        Ok(found.pop().unwrap_or_default())
+    pub fn analysis(&self, id: i64) -> Result<PackedAnalysis, AuditError> {
+        self.with(|db| packed(db, id))
     }
 
     /// The publisher that the package's own metadata file names.
     pub fn publisher(&self, analysis: i64) -> Result<Option<String>, AuditError> {
-        let sql = "SELECT result ->> 'publisher' FROM analyses WHERE id = ?";
-        self.with(|db| {
-            Ok(db
-                .prepare_cached(sql)?
-                .query_row([analysis], |row| row.get(0))?)
+        let skill = self.with(|db| parse_skill(&packed(db, analysis)?.result.json()?))?;
+        Ok(skill.ledger.facts.listing.publisher)
+    }
+
+    /// For each skill that has a stamp, by its path: the analysis that the stamp vouches for.
+    pub fn stamps(&self) -> Result<FxHashMap<String, (i64, Stamp)>, AuditError> {
+        let sql = "SELECT path, analysis, stamp FROM skills WHERE stamp NOTNULL";
+        let read = |row: &Row| Ok((row.get(0)?, (row.get(1)?, Stamp(row.get(2)?))));
+        self.with(|db| match version(db)? {
+            ..4 => Ok(FxHashMap::default()),
+            _ => Ok(rows(db, sql, [], read)?.into_iter().collect()),
         })
     }
 
-    /// Copies an analysis from `other`, within the caller's transaction. Returns its id here.
-    pub fn copy_analysis(&self, other: &Self, id: i64) -> Result<i64, AuditError> {
-        let analysis = other.with(|db| {
-            let sql =
-                "SELECT key, content, traits_version, traits, result FROM analyses WHERE id = ?";
-            Ok(db.prepare_cached(sql)?.query_row([id], |row| {
-                Ok(Analysis {
-                    key: row.get(0)?,
-                    content: row.get(1)?,
-                    traits_version: row.get(2)?,
-                    traits: row.get(3)?,
-                    result: row.get(4)?,
-                })
-            })?)
+    /// Copies an analysis from `other`, within the caller's transaction. Returns its id here and its
+    /// JSON, which are those of its equal if there is one already.
+    pub fn copy_analysis(&self, other: &Self, id: i64) -> Result<(i64, String), AuditError> {
+        let (analysis, key, content, recipes) = other.with(|db| {
+            let sql = "SELECT key, content FROM analyses WHERE id = ?";
+            let (key, content) = one_row(db, sql, [id], |row| Ok((row.get(0)?, row.get(1)?)))?;
+            let recipes = recipes(db, &content)?;
+            Ok((packed(db, id)?, key, content, recipes))
         })?;
-        let recipes = other.recipes(&analysis.content)?;
-        self.with(|db| insert(db, &analysis, &recipes))
+        self.with(|db| {
+            let id = insert(db, &key, &content, &analysis, &recipes)?;
+            Ok((id, packed(db, id)?.result.json()?.into()))
+        })
     }
 }
 
-/// The first two columns are `traits_version` and `traits`.
-pub(super) fn traits(row: &rusqlite::Row) -> Result<Traits, Trouble> {
-    match row.get::<_, u32>(0)? {
-        Traits::VERSION => json(row, 1),
-        _ => Ok(Traits::default()),
-    }
+fn key_column(key: &blake3::Hash) -> Value {
+    Value::Blob(key.as_bytes().to_vec())
 }
 
-fn find(db: &Connection, key: Option<&str>) -> rusqlite::Result<Option<i64>> {
+fn content_column(content: &blake3::Hash) -> Value {
+    Value::Blob(content.as_bytes()[..CONTENT_BYTES].to_vec())
+}
+
+fn packed(db: &Connection, id: i64) -> Result<PackedAnalysis, Trouble> {
+    let sql = "SELECT id, result, traits_version, traits FROM analyses WHERE id = ?";
+    one_row(db, sql, [id], PackedAnalysis::read)
+}
+
+fn recipes(db: &Connection, content: &Value) -> Result<Vec<Packed>, Trouble> {
+    let sql = "SELECT recipe FROM recipes WHERE content = ?";
+    rows(db, sql, [content], |row| Ok(row.get(0)?))
+}
+
+fn find(db: &Connection, key: &Value) -> rusqlite::Result<Option<i64>> {
     let mut statement = db.prepare_cached("SELECT id FROM analyses WHERE key = ?")?;
     statement.query_row([key], |row| row.get(0)).optional()
 }
 
-fn insert(db: &Connection, new: &Analysis, recipes: &[impl AsRef<str>]) -> Result<i64, Trouble> {
+fn insert(
+    db: &Connection,
+    key: &Value,
+    content: &Value,
+    new: &PackedAnalysis,
+    recipes: &[Packed],
+) -> Result<i64, Trouble> {
     for recipe in recipes {
         db.prepare_cached("INSERT OR IGNORE INTO recipes VALUES (?, ?)")?
-            .execute((&new.content, recipe.as_ref()))?;
+            .execute((content, recipe))?;
     }
-    if let Some(id) = find(db, new.key.as_deref())? {
+    if let Some(id) = find(db, key)? {
         return Ok(id);
     }
     let sql = "INSERT INTO analyses (key, content, traits_version, traits, result)
                VALUES (?, ?, ?, ?, ?)";
-    let values = (
-        &new.key,
-        &new.content,
-        new.traits_version,
-        &new.traits,
-        &new.result,
-    );
+    let values = (key, content, new.traits_version, &new.traits, &new.result);
     Ok(db.prepare_cached(sql)?.insert(values)?)
-}
-
-/// Gives `skill` what its analysis alone keeps. `path` is its path from the mirror's folder.
-pub(super) fn restore(db: &Connection, path: &str, skill: &mut Skill) -> Result<(), Trouble> {
-    let sql = "SELECT analyses.result FROM skills JOIN analyses ON analyses.id = analysis
-               WHERE path = ?";
-    if let Some(stored) = rows(db, sql, [path], |row| json::<StoredSkill>(row, 0))?.pop() {
-        let kept = Skill::from(stored).ledger;
-        (skill.ledger.addresses, skill.ledger.checksums) = (kept.addresses, kept.checksums);
-    }
-    Ok(())
 }
 
 /// Drops what no skill uses, so that the file does not grow with every run.

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use rusqlite::Connection;
 
 use super::migrate::migrate;
-use super::{Audit, Store, exclusive, json, now, rows, takedowns, text, version, word};
+use super::packed::{PackedSkill, parse_skill};
+use super::{Audit, Store, exclusive, now, rows, takedowns, text, version, word};
 use crate::audit::error::Trouble;
-use crate::audit::stored::{StoredRisk, StoredSkill, Takedown, to_json};
+use crate::audit::stored::{StoredRisk, Takedown, to_json};
 use crate::audit::{AuditError, content};
 use crate::model::{Skill, spelled_enum};
 
@@ -101,34 +102,41 @@ fn record(
 /// A takedown of content that was not all hashed lasts until the next run, which cannot tell
 /// whether the rest was replaced.
 pub(super) fn end_the_unverifiable(db: &Connection) -> Result<(), Trouble> {
-    let sql = "SELECT decisions.id, result FROM decisions CROSS JOIN skills USING (path, digest)
-               WHERE ended ISNULL AND decision = 'taken-down'";
-    let read = |row: &rusqlite::Row| {
-        let skill = json::<StoredSkill>(row, 1)?.into();
-        Ok((!content::is_whole(&skill)).then_some(row.get::<_, i64>(0)?))
-    };
-    for id in rows(db, sql, [], read)?.into_iter().flatten() {
-        end(db, id)?;
-    }
-    Ok(())
+    let mut ended = Vec::new();
+    each_decided(db, Ruling::TakenDown, |id, _, skill| {
+        ended.extend((!content::is_whole(skill)).then_some(id));
+        Ok(())
+    })?;
+    ended.into_iter().try_for_each(|id| end(db, id))
 }
 
 /// An acceptance is of the risk that was known then. It ends when rules, advisories, policy or a
 /// model make more of the same content.
 pub(super) fn end_the_outgrown(db: &Connection) -> Result<(), Trouble> {
-    let sql =
-        "SELECT decisions.id, risk, result FROM decisions CROSS JOIN skills USING (path, digest)
-               WHERE ended ISNULL AND decision = 'accepted'";
-    let read = |row: &rusqlite::Row| {
-        let skill = json::<StoredSkill>(row, 2)?.into();
-        let risk = row.get::<_, Option<String>>(1)?;
+    let mut ended = Vec::new();
+    each_decided(db, Ruling::Accepted, |id, path, skill| {
+        let risk = accepted_risk(db, path)?;
         let risk = risk.map(|risk| serde_json::from_str::<StoredRisk>(&risk));
-        let is_covered = risk.transpose()?.is_some_and(|risk| risk.covers(&skill));
-        Ok((!is_covered).then_some(row.get::<_, i64>(0)?))
-    };
-    for id in rows(db, sql, [], read)?.into_iter().flatten() {
-        end(db, id)?;
-    }
+        let is_covered = risk.transpose()?.is_some_and(|risk| risk.covers(skill));
+        ended.extend((!is_covered).then_some(id));
+        Ok(())
+    })?;
+    ended.into_iter().try_for_each(|id| end(db, id))
+}
+
+/// Gives `visit` the id, path and skill of each `ruling` that stands for the content as it is now.
+pub(super) fn each_decided(
+    db: &Connection,
+    ruling: Ruling,
+    mut visit: impl FnMut(i64, &str, &Skill) -> Result<(), Trouble>,
+) -> Result<(), Trouble> {
+    let sql =
+        "SELECT decisions.id, path, skills.id FROM decisions CROSS JOIN skills USING (path, digest)
+               WHERE ended ISNULL AND decision = ?";
+    rows(db, sql, [ruling.as_str()], |row| {
+        let skill = PackedSkill::with_id(db, row.get(2)?)?.skill()?;
+        visit(row.get(0)?, text(row, 1)?, &skill)
+    })?;
     Ok(())
 }
 
@@ -140,10 +148,12 @@ fn end(db: &Connection, id: i64) -> Result<(), Trouble> {
 
 /// The risk in the last result for `path`, as it is stored.
 pub(super) fn last_risk(db: &Connection, path: &str) -> Result<Option<String>, Trouble> {
-    let sql = "SELECT result FROM skills WHERE path = ?1
-               UNION ALL SELECT result FROM unseen WHERE path = ?1";
-    let skill = rows(db, sql, [path], |row| json::<StoredSkill>(row, 0))?.pop();
-    Ok(skill.map(|skill| to_json(&StoredRisk::of(&skill.into()))))
+    let sql = "SELECT result FROM unseen WHERE path = ?";
+    let skill = match PackedSkill::at(db, path)? {
+        Some(packed) => Some(packed.skill()?),
+        None => rows(db, sql, [path], |row| parse_skill(text(row, 0)?))?.pop(),
+    };
+    Ok(skill.map(|skill| to_json(&StoredRisk::of(&skill))))
 }
 
 /// The risk that the standing decision on `path` accepts. A shard is only read, so not migrated.

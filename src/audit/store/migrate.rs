@@ -3,7 +3,8 @@
 
 use rusqlite::Connection;
 
-use super::{VERSION, decisions, now, rows, takedowns, text, version};
+use super::packed::{PackedSkill, select_skills};
+use super::{VERSION, decisions, findings, now, rows, takedowns, text, version};
 use crate::audit::error::Trouble;
 
 pub fn migrate(db: &Connection) -> Result<(), Trouble> {
@@ -17,9 +18,24 @@ pub fn migrate(db: &Connection) -> Result<(), Trouble> {
         earlier
             .iter()
             .try_for_each(|one| takedowns::save(db, one))?;
+    }
+    // Results and analyses stay plain text until a run replaces them.
+    if found < 4 {
+        db.execute_batch(include_str!("findings.sql"))?;
+        rows(db, select_skills!(", skills.id", ""), [], |row| {
+            findings::add(db, row.get(5)?, &PackedSkill::read(row)?.skill()?)
+        })?;
         db.pragma_update(None, "user_version", VERSION)?;
     }
     Ok(())
+}
+
+/// Has a file from before version 4 give back its unused pages, now and from now on. It must be
+/// outside a transaction, and needs room for a copy, so the next run tries again if it fails.
+pub fn shrink(db: &Connection) {
+    if let Ok(0) = db.pragma_query_value(None, "auto_vacuum", |row| row.get::<_, i32>(0)) {
+        let _ = db.execute_batch("PRAGMA auto_vacuum = FULL; VACUUM");
+    }
 }
 
 /// Version 1 did not keep what an acceptance was of. Unless a run has since found the skill worse,

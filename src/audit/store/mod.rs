@@ -2,8 +2,10 @@
 
 mod analyses;
 mod decisions;
+mod findings;
 mod lock;
 mod migrate;
+mod packed;
 mod read;
 mod record;
 mod replies;
@@ -19,8 +21,9 @@ use serde::de::{DeserializeOwned, IntoDeserializer};
 pub use analyses::Analysis;
 pub use decisions::{Decision, Ruling};
 pub use lock::RunLock;
+pub use packed::{Packed, PackedAnalysis, PackedSkill, parse_skill};
 pub use read::{Audit, Entry, Run};
-pub use record::{Absence, Recorder};
+pub use record::{Absence, Origin, Recorder};
 pub use revision::{Monitor, Revision};
 
 use super::error::Trouble;
@@ -28,7 +31,11 @@ use super::{AuditError, ENGINE};
 
 /// "SkVt", which marks the file as skillvet's.
 const APPLICATION_ID: i32 = 0x536b_5674;
-const VERSION: i32 = 3;
+const VERSION: i32 = 4;
+/// The space that is left over on each page is about half an analysis, whatever the page's size.
+const PAGE_BYTES: i32 = 16 << 10;
+/// More than a run's recording uses.
+const CACHED_STATEMENTS: usize = 64;
 /// How long another program's lock is waited for.
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -44,6 +51,11 @@ impl Store {
         let store = Self::connect(path, flags)?;
         store.with(|db| {
             let is_made = is_made(db)?;
+            if !is_made {
+                db.pragma_update(None, "page_size", PAGE_BYTES)?;
+                // A new release replaces every analysis, which would leave half the file unused.
+                db.pragma_update(None, "auto_vacuum", "FULL")?;
+            }
             // Readers then never wait for a run, nor a run for them.
             db.execute_batch("PRAGMA journal_mode = WAL")?;
             // A kill loses no commit. A power cut may lose the last analyses, which are made again.
@@ -52,6 +64,7 @@ impl Store {
                 let transaction = exclusive(db)?;
                 db.execute_batch(include_str!("schema.sql"))?;
                 db.execute_batch(include_str!("takedowns.sql"))?;
+                db.execute_batch(include_str!("findings.sql"))?;
                 db.pragma_update(None, "application_id", APPLICATION_ID)?;
                 db.pragma_update(None, "user_version", VERSION)?;
                 transaction.commit()?;
@@ -109,6 +122,7 @@ impl Store {
             connection: opened.map_err(|error| Trouble::from(error).at(path))?,
             path: path.to_owned(),
         };
+        (store.connection).set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
         store.with(|db| Ok(db.busy_timeout(PATIENCE)?))?;
         Ok(store)
     }
@@ -119,6 +133,11 @@ impl Store {
         work: impl FnOnce(&'a Connection) -> Result<T, Trouble>,
     ) -> Result<T, AuditError> {
         work(&self.connection).map_err(|trouble| trouble.at(&self.path))
+    }
+
+    /// As it was named.
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// The path of every skill of the last run, and of those that it could not see.
@@ -191,6 +210,17 @@ fn json<T: DeserializeOwned>(row: &Row, column: usize) -> Result<T, Trouble> {
 fn word<T: DeserializeOwned>(text: &str) -> Result<T, Trouble> {
     let spelled = IntoDeserializer::<serde_json::Error>::into_deserializer(text);
     Ok(T::deserialize(spelled)?)
+}
+
+/// The row that `sql` must give, through `read`.
+fn one_row<T>(
+    db: &Connection,
+    sql: &str,
+    parameters: impl rusqlite::Params,
+    read: impl FnOnce(&Row) -> Result<T, Trouble>,
+) -> Result<T, Trouble> {
+    let mut statement = db.prepare_cached(sql)?;
+    statement.query_row(parameters, |row| Ok(read(row)))?
 }
 
 /// Every row that `sql` gives, through `read`.

@@ -6,12 +6,14 @@ use std::path::Path;
 use rusqlite::Connection;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Decision, Store, analyses, json, rows, text, word};
+use super::packed::{PackedSkill, select_skills};
+use super::{Decision, Store, json, rows, text, word};
 use crate::audit::error::Trouble;
 use crate::audit::plan::relative;
-use crate::audit::stored::{StoredRule, StoredRun, StoredSkill, Takedown, joined, relocate};
+use crate::audit::read_ahead::read_ahead;
+use crate::audit::stored::{StoredRule, StoredRun, Takedown, joined, relocate};
 use crate::audit::{AuditError, Changed};
-use crate::model::{Skill, Traits};
+use crate::model::Skill;
 use crate::package::typed_path;
 use crate::rules::About;
 
@@ -133,7 +135,7 @@ impl Audit {
 
     /// As it was named.
     pub fn database(&self) -> &Path {
-        &self.store.path
+        self.store.path()
     }
 
     /// Those that stand, oldest first.
@@ -144,53 +146,50 @@ impl Audit {
     /// The packages inside `outer` that were published with it, with paths from the mirror's folder.
     pub(in crate::audit) fn nested(&self, outer: &Skill) -> Result<Vec<Skill>, AuditError> {
         // A package around everything is the marketplace itself.
-        let sql = "SELECT result FROM skills
-                   WHERE (path > ?1 || '/' AND path < ?1 || '0' OR path > ?1 || '!' AND path < ?1 || '\"')
-                     AND (publisher ISNULL OR publisher = ?2)
-                     AND EXISTS (SELECT 1 FROM skills WHERE substr(path, 1, length(?1)) != ?1)";
+        let sql = select_skills!(
+            "",
+            "WHERE (path > ?1 || '/' AND path < ?1 || '0' OR path > ?1 || '!' AND path < ?1 || '\"')
+               AND (publisher ISNULL OR publisher = ?2)
+               AND EXISTS (SELECT 1 FROM skills WHERE substr(path, 1, length(?1)) != ?1)"
+        );
         let values = (&outer.path, &outer.ledger.facts.listing.publisher);
-        let read = |row: &rusqlite::Row| Ok(json::<StoredSkill>(row, 0)?.into());
+        let read = |row: &rusqlite::Row| PackedSkill::read(row)?.skill();
         self.store.with(|db| rows(db, sql, values, read))
     }
 
     pub fn entry(&self, id: i64) -> Result<Entry<'_>, AuditError> {
-        let mut skill = self.stored(id)?.0;
-        let decision = self.decisions.get(&skill.path).map(|(_, made)| made);
+        Ok(self.entry_of(self.stored(id)?))
+    }
+
+    /// `skill` has paths from the mirror's folder.
+    pub(in crate::audit) fn entry_of(&self, mut skill: Skill) -> Entry<'_> {
+        let decision = self.decision_on(&skill.path);
         relocate(&mut skill, &self.run.details.mirror);
-        Ok(Entry { skill, decision })
+        Entry { skill, decision }
     }
 
-    /// Adds the addresses and checksums, which no result holds, to the skill with that `id`.
-    pub fn restore(&self, id: i64, skill: &mut Skill) -> Result<(), AuditError> {
-        self.store.with(|db| {
-            let mut path = db.prepare_cached("SELECT path FROM skills WHERE id = ?")?;
-            let path: String = path.query_row([id], |row| row.get(0))?;
-            analyses::restore(db, &path, skill)
-        })
+    /// `path` is from the mirror's folder.
+    pub(in crate::audit) fn decision_on(&self, path: &str) -> Option<&Decision> {
+        self.decisions.get(path).map(|(_, made)| made)
     }
 
-    /// A skill with paths from the mirror's folder, and the id of its analysis.
-    pub(in crate::audit) fn stored(&self, id: i64) -> Result<(Skill, Option<i64>), AuditError> {
-        self.store.with(|db| {
-            let sql = "SELECT result, analysis FROM skills WHERE id = ?";
-            let read = |row: &rusqlite::Row| Ok((json::<StoredSkill>(row, 0), row.get(1)?));
-            let (skill, analysis) = db.prepare_cached(sql)?.query_row([id], read)?;
-            Ok((skill?.into(), analysis))
-        })
+    /// A skill with paths from the mirror's folder.
+    pub(in crate::audit) fn stored(&self, id: i64) -> Result<Skill, AuditError> {
+        self.store.with(|db| PackedSkill::with_id(db, id)?.skill())
     }
 
-    /// What campaigns and chains are found from. `None` if another release made it in another way.
-    pub(in crate::audit) fn traits(&self, id: i64) -> Result<Option<Traits>, AuditError> {
-        let sql =
-            "SELECT traits_version, traits FROM skills JOIN analyses ON analyses.id = analysis
-                   WHERE skills.id = ?";
-        let read = |row: &rusqlite::Row| {
-            let is_current = row.get::<_, u32>(0)? == Traits::VERSION;
-            Ok(json(row, 1).ok().filter(|_| is_current))
+    /// What `unpack` makes of each of the skills, in their order.
+    pub(in crate::audit) fn unpack_each<T: Send + 'static>(
+        &self,
+        ids: impl Iterator<Item = i64>,
+        unpack: impl Fn(&PackedSkill) -> Result<T, Trouble> + Copy + Send + 'static,
+    ) -> impl Iterator<Item = Result<T, AuditError>> {
+        let job = move |id| {
+            let packed = PackedSkill::with_id(&self.store.connection, id);
+            let size = packed.as_ref().map_or(0, PackedSkill::size);
+            (size, move || unpack(&packed?))
         };
-        let mut found = self.store.with(|db| rows(db, sql, [id], read))?;
-        // A skill that crashed its worker has no analysis.
-        Ok(found.pop().unwrap_or(Some(Traits::default())))
+        read_ahead(ids.map(job)).map(|done| done.map_err(|trouble| trouble.at(self.database())))
     }
 
     /// What a reader must know of the run.

@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use rusqlite::{Connection, Transaction};
 use rustc_hash::FxHashSet;
 
-use super::migrate::migrate;
-use super::{Run, Store, analyses, decisions, exclusive, json, now, rows, text};
+use super::migrate::{migrate, shrink};
+use super::packed::{Packed, PackedSkill, parse_skill, select_skills};
+use super::{Run, Store, analyses, decisions, exclusive, findings, now, rows, text};
 use crate::audit::error::Trouble;
 use crate::audit::shortfall::Checks;
+use crate::audit::stamps::Stamp;
 use crate::audit::stored::{StoredRule, StoredRun, StoredSkill, to_json};
 use crate::audit::{AuditError, Changed, Movement, content};
 use crate::model::Skill;
@@ -21,6 +23,14 @@ pub enum Absence {
     /// It lay in a folder or archive that could not be read.
     Unseen,
     InAnotherShard,
+}
+
+/// The analysis that a result was made from.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    pub id: i64,
+    pub json: &'a str,
+    pub stamp: Option<&'a Stamp>,
 }
 
 /// Dropping it before `finish` leaves the database as it was.
@@ -87,7 +97,7 @@ impl Store {
 
 impl Recorder<'_> {
     /// `skill` has paths from the mirror's folder.
-    pub fn put(&mut self, mut skill: Skill, analysis: Option<i64>) -> Result<(), AuditError> {
+    pub fn put(&mut self, mut skill: Skill, origin: Option<Origin>) -> Result<(), AuditError> {
         // These are bulky, and the analysis keeps them.
         (skill.ledger.addresses, skill.ledger.checksums) = Default::default();
         let path = skill.path.clone();
@@ -95,16 +105,32 @@ impl Recorder<'_> {
         let result = to_json(&stored);
         let store = self.store;
         let id = store.with(|db| {
-            let sql = "SELECT id, analysis, result FROM skills WHERE path = ?";
+            let sql = select_skills!(", skills.id, stamp", "WHERE path = ?");
             let read = |row: &rusqlite::Row| {
-                let is_same = text(row, 2)? == result;
-                let old = (!is_same).then(|| json::<StoredSkill>(row, 2));
-                Ok((row.get(0)?, row.get(1)?, old.transpose()?))
+                let stamp = row.get::<_, Option<_>>(6)?.map(Stamp);
+                Ok((PackedSkill::read(row)?, row.get(5)?, stamp))
             };
             let old = match rows(db, sql, [&path], read)?.pop() {
-                Some((id, old_analysis, None)) if analysis == old_analysis => return Ok(id),
-                Some((_, _, None)) => return write(db, &stored.into(), analysis, &result),
-                Some((_, _, Some(old))) => Some(Skill::from(old)),
+                Some((packed, id, old_stamp)) => {
+                    let is_same_analysis = packed.analysis_id() == origin.map(|own| own.id);
+                    let old = match origin.filter(|_| is_same_analysis) {
+                        Some(origin) => packed.json_given(origin.json)?,
+                        None => packed.json()?,
+                    };
+                    if is_same_analysis && old == result {
+                        let stamp = origin.and_then(|own| own.stamp);
+                        if stamp != old_stamp.as_ref() {
+                            db.prepare_cached("UPDATE skills SET stamp = ? WHERE id = ?")?
+                                .execute((stamp.map(|stamp| &stamp.0), id))?;
+                        }
+                        return Ok(id);
+                    }
+                    findings::remove(db, id)?;
+                    if old == result {
+                        return write(db, &stored.into(), origin, result);
+                    }
+                    Some(parse_skill(&old)?)
+                }
                 None => take_unseen(db, &path)?,
             };
             let skill = Skill::from(stored);
@@ -126,7 +152,7 @@ impl Recorder<'_> {
                 }
                 self.note(db, &change)?;
             }
-            write(db, &skill, analysis, &result)
+            write(db, &skill, origin, result)
         })?;
         self.seen.insert(id);
         Ok(())
@@ -140,12 +166,17 @@ impl Recorder<'_> {
             let all = rows(db, "SELECT id, path FROM skills", [], read)?;
             for (id, path) in all.iter().filter(|(id, _)| !self.seen.contains(id)) {
                 if absence(path) != Absence::InAnotherShard {
-                    let sql = "INSERT OR REPLACE INTO unseen SELECT path, result FROM skills WHERE id = ?";
-                    db.prepare_cached(sql)?.execute([id])?;
+                    // As plain text, since its analysis is not kept.
+                    db.prepare_cached("INSERT OR REPLACE INTO unseen VALUES (?, ?)")?
+                        .execute((path, PackedSkill::with_id(db, *id)?.json()?))?;
                 }
-                db.prepare_cached("DELETE FROM skills WHERE id = ?")?.execute([id])?;
+                findings::remove(db, *id)?;
+                db.prepare_cached("DELETE FROM skills WHERE id = ?")?
+                    .execute([id])?;
             }
-            for path in rows(db, "SELECT path FROM unseen", [], |row| Ok(row.get::<_, String>(0)?))? {
+            for path in rows(db, "SELECT path FROM unseen", [], |row| {
+                Ok(row.get::<_, String>(0)?)
+            })? {
                 let absence = absence(&path);
                 if absence != Absence::Unseen
                     && let Some(old) = take_unseen(db, &path)?
@@ -214,7 +245,9 @@ impl Recorder<'_> {
             analyses::sweep(db)?;
             let sql = "UPDATE runs SET finished = ?, previous = ?, details = ? WHERE id = ?";
             db.execute(sql, (now(), self.previous, to_json(&details), self.run))?;
-            Ok(self.transaction.commit()?)
+            self.transaction.commit()?;
+            shrink(db);
+            Ok(())
         })
     }
 }
@@ -227,26 +260,26 @@ fn rule_ids(db: &Connection) -> Result<BTreeSet<String>, Trouble> {
 fn take_unseen(db: &Connection, path: &str) -> Result<Option<Skill>, Trouble> {
     // Most runs have none, and a read costs less than a write.
     let sql = "SELECT result FROM unseen WHERE path = ?";
-    let old = rows(db, sql, [path], |row| json::<StoredSkill>(row, 0))?.pop();
+    let old = rows(db, sql, [path], |row| parse_skill(text(row, 0)?))?.pop();
     if old.is_some() {
         db.prepare_cached("DELETE FROM unseen WHERE path = ?")?
             .execute([path])?;
     }
-    Ok(old.map(Skill::from))
+    Ok(old)
 }
 
 fn write(
     db: &Connection,
     skill: &Skill,
-    analysis: Option<i64>,
-    result: &str,
+    origin: Option<Origin>,
+    result: String,
 ) -> Result<i64, Trouble> {
     let listing = &skill.ledger.facts.listing;
     let downloads = listing.downloads.map(|n| n.try_into().unwrap_or(i64::MAX));
     let sql = "INSERT OR REPLACE INTO skills
-        (path, name, verdict, complete, digest, publisher, version, downloads, analysis, result)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-    Ok(db.prepare_cached(sql)?.insert((
+        (path, name, verdict, complete, digest, publisher, version, downloads, analysis, result, stamp)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    let id = db.prepare_cached(sql)?.insert((
         &skill.path,
         &skill.name,
         skill.verdict.as_str(),
@@ -255,7 +288,10 @@ fn write(
         &listing.publisher,
         &listing.version,
         downloads,
-        analysis,
-        result,
-    ))?)
+        origin.map(|own| own.id),
+        Packed::result(result, origin.map(|own| own.json)),
+        origin.and_then(|own| Some(&own.stamp?.0)),
+    ))?;
+    findings::add(db, id, skill)?;
+    Ok(id)
 }

@@ -2,13 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use super::{Store, json, rows};
+use super::packed::{PackedSkill, select_skills};
+use super::{Store, rows};
 use crate::audit::AuditError;
 
 impl Store {
-    /// For each skill that has any, its replies by their requests' keys.
+    /// For each skill that the model has a word on, its replies by their requests' keys.
     pub fn replies(&self) -> Result<Vec<BTreeMap<String, String>>, AuditError> {
-        let sql = "SELECT result ->> '$.llm.replies' AS replies FROM skills WHERE replies NOTNULL";
-        self.with(|db| rows(db, sql, [], |row| json(row, 0)))
+        let read = |row: &rusqlite::Row| {
+            let outcome = PackedSkill::read(row)?.skill()?.ledger.llm;
+            Ok(outcome.map(|outcome| outcome.replies))
+        };
+        let all = self.with(|db| rows(db, select_skills!("", ""), [], read))?;
+        Ok(all.into_iter().flatten().collect())
     }
 }

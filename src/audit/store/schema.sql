@@ -1,4 +1,5 @@
--- Version 2, which takedowns.sql makes version 3. docs/contributing/database.md describes every column.
+-- Version 2, which takedowns.sql and findings.sql bring up to date.
+-- docs/contributing/database.md describes every column.
 
 CREATE TABLE runs (
     id       INTEGER PRIMARY KEY,
@@ -21,26 +22,13 @@ CREATE TABLE skills (
     version   TEXT,
     downloads INTEGER,
     analysis  INTEGER,
-    result    TEXT NOT NULL
+    result    BLOB NOT NULL
 );
 
 CREATE TABLE unseen (
     path   TEXT PRIMARY KEY,
     result TEXT NOT NULL
 );
-
-CREATE VIEW findings AS
-SELECT skills.path AS skill,
-       value ->> 'rule' AS rule,
-       value ->> 'category' AS category,
-       value ->> 'severity' AS severity,
-       value ->> 'confidence' AS confidence,
-       value ->> 'verdict' AS verdict,
-       value ->> 'message' AS message,
-       value ->> '$.at.file' AS file,
-       value ->> '$.at.line' AS line,
-       value ->> 'fingerprint' AS fingerprint
-FROM skills, json_each(skills.result, '$.findings');
 
 CREATE TABLE rules (
     id    TEXT PRIMARY KEY,
@@ -73,15 +61,15 @@ CREATE UNIQUE INDEX standing_decisions ON decisions (path) WHERE ended IS NULL;
 
 CREATE TABLE analyses (
     id             INTEGER PRIMARY KEY,
-    key            TEXT UNIQUE,
-    content        TEXT NOT NULL,
+    key            BLOB UNIQUE,
+    content        BLOB NOT NULL,
     traits_version INTEGER NOT NULL,
-    traits         TEXT NOT NULL,
-    result         TEXT NOT NULL
+    traits         BLOB NOT NULL,
+    result         BLOB NOT NULL
 );
 
 CREATE TABLE recipes (
-    content TEXT NOT NULL,
-    recipe  TEXT NOT NULL,
+    content BLOB NOT NULL,
+    recipe  BLOB NOT NULL,
     PRIMARY KEY (content, recipe)
 ) WITHOUT ROWID;

@@ -3,10 +3,11 @@
 use rusqlite::{Connection, Row};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::analyses::{restore, traits};
-use super::{Store, json, now, rows, text, version, word};
+use super::decisions::each_decided;
+use super::packed::{PackedSkill, parse_skill, select_skills};
+use super::{Ruling, Store, json, now, rows, text, version, word};
 use crate::audit::error::Trouble;
-use crate::audit::stored::{Particulars, StoredSkill, Takedown, to_json};
+use crate::audit::stored::{Particulars, Takedown, to_json};
 use crate::audit::takedowns::{Bystander, Sieve};
 use crate::audit::{AuditError, content};
 use crate::model::{Skill, Verdict};
@@ -50,13 +51,14 @@ impl Store {
 
     /// The digest of the own files of each skill that is taken down and still in the mirror, by path.
     pub fn awaiting_removal(&self) -> Result<FxHashMap<String, String>, AuditError> {
-        let sql = "SELECT path, result FROM decisions CROSS JOIN skills USING (path, digest)
-                   WHERE ended ISNULL AND decision = 'taken-down'";
-        let own = |row: &Row| {
-            let skill = json::<StoredSkill>(row, 1)?.into();
-            Ok((row.get(0)?, content::own_digest(&skill).clone()))
-        };
-        self.with(|db| Ok(rows(db, sql, [], own)?.into_iter().collect()))
+        let mut digests = FxHashMap::default();
+        self.with(|db| {
+            each_decided(db, Ruling::TakenDown, |_, path, skill| {
+                digests.insert(path.to_owned(), content::own_digest(skill).clone());
+                Ok(())
+            })
+        })?;
+        Ok(digests)
     }
 
     /// Takes over a shard's takedowns and their withdrawals, unless this database has a later word.
@@ -138,18 +140,12 @@ pub(super) fn of(
     if skills.is_empty() {
         return Ok(Vec::new());
     }
-    let sql = "SELECT traits_version, traits FROM skills JOIN analyses ON analyses.id = analysis
-               WHERE path = ?";
     let mut suspects = Vec::new();
     for own in skills {
-        let mut skill = own.clone();
-        restore(db, &own.path, &mut skill)?;
-        suspects.push((
-            skill,
-            rows(db, sql, [&own.path], traits)?
-                .pop()
-                .unwrap_or_default(),
-        ));
+        let packed = PackedSkill::at(db, &own.path)?;
+        let packed = packed.ok_or(rusqlite::Error::QueryReturnedNoRows)?;
+        let traits = packed.traits()?.unwrap_or_default();
+        suspects.push((packed.skill_with_inventory()?, traits));
     }
     let mut sieve = Sieve::new(suspects.into_iter());
     weigh_all(db, skills, &mut sieve)?;
@@ -170,28 +166,29 @@ pub(super) fn of(
 
 fn weigh_all(db: &Connection, suspects: &[Skill], sieve: &mut Sieve) -> Result<(), Trouble> {
     let paths: FxHashSet<_> = suspects.iter().map(|skill| skill.path.as_str()).collect();
-    let sql =
-        "SELECT traits_version, traits, analyses.result, skills.path, verdict, publisher, decision
-               FROM skills JOIN analyses ON analyses.id = analysis
-               LEFT JOIN decisions ON decisions.path = skills.path
-                   AND decisions.digest = skills.digest AND ended ISNULL";
+    let sql = select_skills!(
+        ", skills.path, verdict, publisher, decision",
+        "LEFT JOIN decisions ON decisions.path = skills.path
+             AND decisions.digest = skills.digest AND ended ISNULL
+         WHERE analysis NOTNULL"
+    );
     rows(db, sql, [], |row| {
-        let (path, decision) = (text(row, 3)?, text(row, 6).unwrap_or_default());
+        let packed = PackedSkill::read(row)?;
+        let (path, decision) = (text(row, 5)?, text(row, 8).unwrap_or_default());
         let other = Bystander {
             path,
             verdict: match decision {
                 _ if paths.contains(path) => Verdict::Block,
                 "taken-down" => Verdict::Block,
                 "accepted" => Verdict::Pass,
-                _ => word(text(row, 4)?)?,
+                _ => word(text(row, 6)?)?,
             },
-            publisher: text(row, 5).ok().filter(|_| decision != "accepted"),
-            traits: &traits(row)?,
+            publisher: text(row, 7).ok().filter(|_| decision != "accepted"),
+            traits: &packed.traits()?.unwrap_or_default(),
         };
-        let analysis = sieve
-            .may_concern(text(row, 2)?)
-            .then(|| json::<StoredSkill>(row, 2));
-        sieve.weigh(&other, analysis.transpose()?.map(Skill::from).as_ref());
+        let json = packed.analysis_json()?;
+        let analysis = sieve.may_concern(&json).then(|| parse_skill(&json));
+        sieve.weigh(&other, analysis.transpose()?.as_ref());
         Ok(())
     })?;
     Ok(())
@@ -201,7 +198,7 @@ fn weigh_all(db: &Connection, suspects: &[Skill], sieve: &mut Sieve) -> Result<(
 /// changed, that leaves the digest.
 pub(super) fn from_decisions(db: &Connection) -> Result<Vec<Takedown>, Trouble> {
     let sql = "SELECT path, digest, reason, made,
-                   (SELECT result FROM skills WHERE (path, digest) = (own.path, own.digest)),
+                   (SELECT id FROM skills WHERE (path, digest) = (own.path, own.digest)),
                    (SELECT name FROM changes WHERE path = own.path ORDER BY run DESC LIMIT 1),
                    (SELECT before FROM changes WHERE path = own.path AND kind = 'removed'
                     ORDER BY run DESC LIMIT 1)
@@ -212,8 +209,8 @@ pub(super) fn from_decisions(db: &Connection) -> Result<Vec<Takedown>, Trouble> 
     let mut present = Vec::new();
     let mut all = rows(db, sql, [], |row| {
         let (path, digest) = (text(row, 0)?, text(row, 1)?);
-        if let Ok(result) = text(row, 4) {
-            present.push(serde_json::from_str::<StoredSkill>(result)?.into());
+        if let Some(id) = row.get(4)? {
+            present.push(PackedSkill::with_id(db, id)?.skill()?);
         }
         Ok(Takedown {
             path: path.to_owned(),

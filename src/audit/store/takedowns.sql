@@ -14,6 +14,3 @@ CREATE TABLE takedowns (
     particulars TEXT NOT NULL,
     UNIQUE (path, digest)
 );
-
--- An upload's name is compared with all of these, which would otherwise mean reading every result.
-CREATE INDEX listings ON skills (path, name, verdict, publisher, downloads);

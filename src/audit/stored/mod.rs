@@ -12,7 +12,7 @@ mod takedown;
 pub use paths::{Packing, joined, place, relocate};
 pub use risk::StoredRisk;
 pub use run::{StoredRule, StoredRun, Strays};
-pub(crate) use skill::{StoredCapability, StoredSkill};
+pub(crate) use skill::{Inventory, StoredCapability, StoredSkill};
 pub use takedown::{Particulars, Takedown};
 
 /// These types have no map with other keys than text, so writing them cannot fail.

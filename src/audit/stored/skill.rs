@@ -75,6 +75,15 @@ pub(crate) struct StoredSkill {
     llm: Option<Box<Outcome>>,
 }
 
+/// The fields of a [`StoredSkill`] that an analysis has, and its results lack.
+#[derive(Deserialize)]
+pub struct Inventory {
+    #[serde(default)]
+    pub addresses: Vec<UsedAddress>,
+    #[serde(default)]
+    pub checksums: Vec<Checksum>,
+}
+
 #[derive(Serialize, Deserialize)]
 struct StoredTrust {
     tier: Tier,

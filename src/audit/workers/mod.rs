@@ -16,20 +16,23 @@ use std::sync::{Condvar, Mutex};
 use std::thread;
 use std::time::Duration;
 
+use rustc_hash::FxHashMap;
+
 pub use process::TOKEN_VARIABLE;
 pub use scout::search;
 pub use serve::serve;
 pub use upload::Unpacked;
 pub use uploads::{UploadError, UploadWorkers};
 
-use super::plan::Plan;
-use super::store::{Analysis, Store};
+use super::plan::{Plan, Target};
+use super::stamps::{Stamp, Stamps, Trace};
+use super::store::{Analysis, Packed, PackedAnalysis, Store};
 use super::stored::to_json;
-use super::{AuditError, ENGINE, Request, hash_of};
+use super::{AuditError, ENGINE, Request};
 use crate::model::Traits;
 use crate::package::Site;
 use crate::scan::Scanner;
-use crate::support::locked;
+use crate::support::{hash_of, locked};
 use process::{Failure, Worker};
 use protocol::{Analysed, Counted, Order, Recipe, Setup};
 use watchdog::{Slot, TICK};
@@ -67,8 +70,11 @@ pub trait Watcher {
 }
 
 pub enum Attempt {
-    /// The id of a stored analysis.
-    Analysed(i64),
+    Analysed {
+        /// That of a stored analysis.
+        id: i64,
+        stamp: Option<Stamp>,
+    },
     /// Never stored as an analysis, so the next run tries again.
     Failed {
         reason: String,
@@ -92,10 +98,16 @@ pub fn analyse_all(
     } else {
         "advisories"
     };
+    let settings = hash_of([ENGINE, &setup.blueprint.identity(), checks]).to_string();
     let pool = Pool {
         plan,
         limits,
-        settings: hash_of([ENGINE, &setup.blueprint.identity(), checks]),
+        stamps: Stamps::new(plan, scanner, &settings),
+        stamped: match request.rehashes {
+            true => FxHashMap::default(),
+            false => store.stamps()?,
+        },
+        settings,
         setup,
         store: Mutex::new(store),
         next: AtomicUsize::new(0),
@@ -149,6 +161,9 @@ struct Pool<'a> {
     /// The identity of the engine and its settings.
     settings: String,
     setup: Setup,
+    stamps: Stamps<'a>,
+    /// The last run's analyses and stamps, by path.
+    stamped: FxHashMap<String, (i64, Stamp)>,
     store: Mutex<&'a mut Store>,
     /// The index of the next target.
     next: AtomicUsize,
@@ -186,25 +201,47 @@ impl Pool<'_> {
             match self.plan.targets.get(index) {
                 None => return Ok(attempts),
                 Some(target) if !target.is_in_shard => {}
-                Some(target) => attempts.push((index, self.settle(&target.site, slot, &mut idle)?)),
+                Some(target) => {
+                    let settle = || self.settle(target, slot, &mut idle);
+                    attempts.push((index, self.unchanged(target).map_or_else(settle, Ok)?));
+                }
             }
         }
     }
 
+    /// The last run's analysis, if its stamp holds. No worker is needed, since no file is opened.
+    fn unchanged(&self, target: &Target) -> Option<Attempt> {
+        let (id, stamp) = self.stamped.get(&target.path)?;
+        self.stamps.holds(target, stamp).then(|| {
+            locked(&self.tally).reused += 1;
+            let (id, stamp) = (*id, Some(stamp.clone()));
+            Attempt::Analysed { id, stamp }
+        })
+    }
+
     fn settle(
         &self,
-        site: &Site,
+        target: &Target,
         slot: &Slot,
         idle: &mut Option<Worker>,
     ) -> Result<Attempt, AuditError> {
-        let is_fresh = idle.is_none();
+        let (site, is_fresh) = (&target.site, idle.is_none());
         let start = || Worker::start(slot, &self.setup, self.limits);
         let mut worker = idle.take().map_or_else(start, Ok)?;
         let (failure, digest) = match worker.ask::<Counted>(&Order::Count(site.address())) {
             Ok(counted) => match self.find_or_analyse(site, &counted, &mut worker) {
-                Ok(id) => {
-                    *idle = Some(worker);
-                    return Ok(Attempt::Analysed(id));
+                Ok((id, recipe)) => {
+                    // The analysis is stored, so a worker that dies now costs only the stamp.
+                    let trace = worker.ask::<Option<Trace>>(&Order::Trace);
+                    *idle = trace.is_ok().then_some(worker);
+                    let stamp = trace
+                        .ok()
+                        .flatten()
+                        .zip(recipe)
+                        .and_then(|(trace, recipe)| {
+                            (self.stamps).make(target, &trace, !recipe.requirements.is_empty())
+                        });
+                    return Ok(Attempt::Analysed { id, stamp });
                 }
                 Err(RequestError::Run(error)) => return Err(error),
                 Err(RequestError::Package(failure)) => (failure, counted.digest),
@@ -212,7 +249,7 @@ impl Pool<'_> {
             // It may have died between two packages, which is no fault of this one.
             Err(failure) if !is_fresh && !failure.is_timeout => {
                 drop(worker);
-                return self.settle(site, slot, idle);
+                return self.settle(target, slot, idle);
             }
             Err(failure) => (failure, None),
         };
@@ -221,13 +258,15 @@ impl Pool<'_> {
         Ok(Attempt::Failed { reason, digest })
     }
 
+    /// Returns the id of the analysis, and its recipe if it may be used again.
     fn find_or_analyse(
         &self,
         site: &Site,
         counted: &Counted,
         worker: &mut Worker,
-    ) -> Result<i64, RequestError> {
+    ) -> Result<(i64, Option<Recipe>), RequestError> {
         let content = hash_of([&*self.settings, &counted.content]);
+        let spelled = content.to_hex();
         let key = |recipe: &Recipe, surroundings: &str| {
             let folder = recipe.folder_name.then(|| site.folder_name());
             let folder = folder.unwrap_or_default();
@@ -236,9 +275,9 @@ impl Pool<'_> {
             } else {
                 ""
             };
-            hash_of([&*content, &to_json(recipe), &folder, around])
+            hash_of([&*spelled, &to_json(recipe), &folder, around])
         };
-        let _claim = self.claims.take(&content);
+        let _claim = self.claims.take(&spelled);
         let recipes = locked(&self.store).recipes(&content)?;
         for recipe in recipes
             .iter()
@@ -251,20 +290,23 @@ impl Pool<'_> {
             let known = locked(&self.store).find_analysis(&key(&recipe, &surroundings))?;
             if let Some(id) = known {
                 locked(&self.tally).reused += 1;
-                return Ok(id);
+                return Ok((id, Some(recipe)));
             }
         }
         let made: Analysed = worker.ask(&Order::Analyse)?;
         let analysis = Analysis {
             key: (made.is_steady).then(|| key(&made.recipe, &made.surroundings)),
-            content: content.clone(),
-            traits_version: Traits::VERSION,
-            traits: made.traits,
-            result: made.result,
+            content,
+            recipe: Packed::new(&to_json(&made.recipe)),
+            packed: PackedAnalysis {
+                traits_version: Traits::VERSION,
+                traits: Packed::new(&made.traits),
+                result: Packed::new(&made.result),
+            },
         };
-        let id = locked(&self.store).save_analysis(&analysis, &to_json(&made.recipe))?;
+        let id = locked(&self.store).save_analysis(analysis)?;
         locked(&self.tally).analysed += 1;
-        Ok(id)
+        Ok((id, made.is_steady.then_some(made.recipe)))
     }
 }
 

@@ -60,6 +60,9 @@ pub enum Order {
     LookAround(Recipe),
     /// Answered by [`Analysed`].
     Analyse,
+    /// Answered by the [`Trace`](crate::audit::stamps::Trace) of all that was read for the package,
+    /// if it has one.
+    Trace,
     /// Find and analyse the packages in the archive of `length` bytes that follows. Answered by
     /// [`StoredUpload`](super::upload::StoredUpload), or by why the archive is refused.
     Upload { name: String, length: usize },

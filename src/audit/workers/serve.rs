@@ -2,14 +2,17 @@
 //! ends here.
 
 use std::io;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
+use std::time::SystemTime;
 
 use super::protocol::{
     Analysed, Counted, Duty, Order, Recipe, Reply, Setup, receive, receive_order, send,
 };
 use super::upload::StoredUpload;
 use crate::advisory::Advisories;
+use crate::audit::stamps::Traced;
 use crate::audit::stored::{StoredSkill, to_json};
 use crate::audit::{ENGINE, hash_of};
 use crate::model::STACK_BYTES;
@@ -43,22 +46,30 @@ fn work(setup: Setup, orders: &Receiver<(Order, Vec<u8>)>) -> io::Result<()> {
         Err(cause) => return send(out, &Reply::<()>::Err(cause)),
     };
     send(out, &Reply::Ok(()))?;
-    let mut current = None;
+    let (mut current, mut traced) = (None, None);
     for (order, bytes) in orders {
         match (order, &current) {
             (Order::Scout(archive), _) => {
                 scanner.scout(&opener, archive);
                 send(out, &Reply::Ok(()))?;
             }
-            (Order::Count(address), _) => match opener.open(address) {
-                Ok(site) => {
-                    let census = site.census();
-                    let (content, digest) = (census.content.clone(), census.digest.clone());
-                    send(out, &Reply::Ok(Counted { content, digest }))?;
-                    current = Some((site, census));
+            (Order::Count(address), _) => {
+                traced = None;
+                let site = opener.open(address, |folder| {
+                    let tree = Arc::new(Traced::new(folder, SystemTime::now()));
+                    Arc::<Traced>::clone(traced.insert(tree))
+                });
+                match site {
+                    Ok(site) => {
+                        let census = site.census();
+                        let (content, digest) = (census.content.clone(), census.digest.clone());
+                        send(out, &Reply::Ok(Counted { content, digest }))?;
+                        current = Some((site, census));
+                    }
+                    Err(cause) => send(out, &Reply::<()>::Err(format!("cannot be read: {cause}")))?,
                 }
-                Err(cause) => send(out, &Reply::<()>::Err(format!("cannot be read: {cause}")))?,
-            },
+            }
+            (Order::Trace, _) => send(out, &Reply::Ok(traced.as_deref().and_then(Traced::trace)))?,
             (Order::LookAround(recipe), Some((site, census))) => {
                 let files = site.surroundings(census, &recipe.outside);
                 send(out, &Reply::Ok(with_advice(&files.hash, &scanner, &recipe)))?;
@@ -105,7 +116,7 @@ fn prepare(setup: Setup) -> Reply<(Scanner, Opener)> {
 fn outlast_signals() -> io::Result<()> {
     #[cfg(unix)]
     for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
-        signal_hook::flag::register(signal, std::sync::Arc::default())?;
+        signal_hook::flag::register(signal, Arc::default())?;
     }
     Ok(())
 }

@@ -60,6 +60,13 @@ pub struct Arguments {
     #[arg(long)]
     new_mirror: bool,
 
+    /// Hash every file, even one whose inode and change time are as they were
+    ///
+    /// This is for a mirror whose disk others can write to directly, or whose files a running
+    /// program has mapped for writing.
+    #[arg(long)]
+    rehash: bool,
+
     #[command(flatten)]
     output: AuditOutput,
 
@@ -85,6 +92,7 @@ pub fn run(arguments: &Arguments, color: Color) -> Result<Status, Error> {
         metadata: metadata.transpose()?,
         advisories: arguments.judging.database.choice(),
         is_new_mirror: arguments.new_mirror,
+        rehashes: arguments.rehash,
         limits: Limits {
             timeout: Duration::from_secs(arguments.timeout.into()),
             memory_mib: arguments.memory,

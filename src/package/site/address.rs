@@ -13,7 +13,7 @@ use crate::package::DiscoverError;
 use crate::package::exclude::Excludes;
 use crate::package::root::Packing;
 use crate::source::bundle::{Bundle, read_whole};
-use crate::source::{Entry, EntryKind, Folder};
+use crate::source::{Entry, EntryKind, Folder, Tree};
 use crate::support::locked;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -83,6 +83,17 @@ impl Spelling {
 }
 
 impl Site {
+    /// The top of the tree that it is read from, unless that is an archive or was fetched.
+    pub fn top_on_disk(&self) -> Option<&Path> {
+        let top = self.root.source.location();
+        self.root.bundle.is_none().then_some(top)
+    }
+
+    /// All that its reading learns from outside its tree.
+    pub fn submodules_from_outside(&self) -> Vec<(PathBuf, PathBuf)> {
+        self.root.submodules_from_outside()
+    }
+
     pub fn address(&self) -> Address {
         Address {
             top: Spelling::of(self.root.source.location()),
@@ -125,7 +136,12 @@ impl Opener {
     }
 
     /// The site's path is `.`, so that what is found in it holds wherever the same bytes lie.
-    pub fn open(&self, address: Address) -> io::Result<Site> {
+    /// One on disk is read through what `tree` makes of its folder.
+    pub fn open(
+        &self,
+        address: Address,
+        tree: impl FnOnce(Folder) -> Arc<dyn Tree>,
+    ) -> io::Result<Site> {
         let (top, mut strays) = (address.top.path(), Vec::new());
         let root = Arc::new(match address.packed {
             Some(packed) => {
@@ -142,7 +158,7 @@ impl Opener {
                     ..root.ok_or(io::ErrorKind::NotFound)?
                 }
             }
-            None => Root::new(Arc::new(Folder::open(&top)?), address.shown, &self.excludes),
+            None => Root::new(tree(Folder::open(&top)?), address.shown, &self.excludes),
         });
         let paths = address.paths.into_iter().map(Spelling::path);
         let entry = |path: PathBuf| Entry {

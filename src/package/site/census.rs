@@ -1,5 +1,4 @@
 //! Hashes all that the reading of a package depends on, without decoding any of it.
-//! No timestamp or size is ever trusted in place of the bytes.
 
 use std::collections::BTreeMap;
 use std::io::Read;

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use rustc_hash::FxHashMap;
 
 use super::statistics::{ODDS, Table, ratio, tables};
-use super::{capability_diff, entries, remarks};
+use super::{capability_diff, remarks};
 use crate::audit::{self, Overview};
 use crate::report::RuleIndex;
 use crate::report::html::{self, Bar, Changed, Chart, Dashboard, Item, Listing, Verbatim};
@@ -21,10 +21,8 @@ pub fn write(
 ) -> io::Result<()> {
     let run = &overview.audit.run;
     let mut dashboard = Dashboard::new(&run.details.mirror, rules);
-    for entry in entries(overview) {
-        let (row, mut entry) = entry?;
-        let restored = overview.audit.restore(row.id, &mut entry.skill);
-        restored.map_err(io::Error::other)?;
+    for entry in overview.entries_with_inventory() {
+        let (row, entry) = entry.map_err(io::Error::other)?;
         let listing = Listing {
             publisher: row.listing.publisher.as_deref(),
             version: row.listing.version.as_deref(),
