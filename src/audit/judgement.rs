@@ -38,7 +38,9 @@ struct Analysed {
     traits: Traits,
 }
 
-/// The analysis, and its JSON.
+/// The analysis and its JSON, if the target has one.
+type Unpacked = Result<Option<(Analysed, String)>, AuditError>;
+
 fn unpack(packed: &PackedAnalysis, with_traits: bool) -> Result<(Analysed, String), Trouble> {
     let json = packed.result.json()?.into_owned();
     let traits = if with_traits { packed.traits()? } else { None };
@@ -57,13 +59,7 @@ impl Judgement<'_> {
     }
 
     /// Fetches the target's analysis, if it has one. Returns its size, and the job that unpacks it.
-    fn fetch(
-        &self,
-        index: usize,
-    ) -> (
-        usize,
-        impl FnOnce() -> Result<Option<(Analysed, String)>, AuditError> + use<>,
-    ) {
+    fn fetch(&self, index: usize) -> (usize, impl FnOnce() -> Unpacked + use<>) {
         let packed = match self.attempts[index] {
             Some(Attempt::Analysed { id, .. }) => Some(self.store.analysis(id)),
             _ => None,

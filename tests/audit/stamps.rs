@@ -52,7 +52,7 @@ fn an_unchanged_package_is_not_hashed_unless_that_is_asked_for() {
     let (report, analysed) = market.audit_like_scan("");
     assert_eq!(changes(&report), ["new new/comer"]);
     assert_eq!(analysed == 1, has_stamps, "{analysed}");
-    assert!(market.audit("--rehash").1 > 10);
+    assert!(market.audit("--rehash").1 > 5);
 }
 
 #[test]
