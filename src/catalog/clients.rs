@@ -60,7 +60,7 @@ impl Clients {
 pub fn urls(text: &str) -> impl Iterator<Item = (usize, &str)> {
     const MAX_URL_BYTES: usize = 2048;
     let ends = |c: char| c.is_whitespace() || "\"'`<>()[]|,;，。）".contains(c);
-    text.match_indices("://").filter_map(move |(at, _)| {
+    memchr::memmem::find_iter(text.as_bytes(), "://").filter_map(move |at| {
         let scheme = text[..at].bytes().rev().take(16);
         let start = at - scheme.take_while(u8::is_ascii_alphabetic).count();
         let rest = &text[start..text.floor_char_boundary(at + MAX_URL_BYTES)];

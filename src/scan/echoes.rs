@@ -1,28 +1,38 @@
 //! Blanks what a name or a message repeats of a secret. On its way there a secret may be cut
 //! short, split or put in lower case, and then no pattern recognises it.
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 
+use memchr::memmem;
 use rustc_hash::FxHashSet;
 
 use crate::catalog::secrets::{redact, starts_like_secret};
-use crate::package::Package;
+use crate::package::{File, Package};
 
 /// Shorter pieces of a secret are of no use, and occur in honest names too.
 const PIECE: usize = 12;
 /// Bounds the memory that a package full of secrets takes.
 const MAX_PIECES: usize = 1 << 18;
+/// After so many searches for parts of words, it is cheaper to find all of the package's secrets.
+const MAX_SEARCHES: usize = 64;
 
-pub struct Echoes<'a> {
-    package: &'a Package,
-    /// Every piece of every secret in the package, in lower case.
-    pieces: OnceCell<FxHashSet<[u8; PIECE]>>,
+pub struct Echoes<'a>(RefCell<Secrets<'a>>);
+
+struct Secrets<'a> {
+    /// The files whose secrets are not among the pieces yet.
+    unread: Vec<&'a File>,
+    /// Every piece of every secret in the other files, in lower case.
+    pieces: FxHashSet<[u8; PIECE]>,
+    searches: usize,
 }
 
 impl<'a> Echoes<'a> {
     pub fn new(package: &'a Package) -> Self {
-        let pieces = OnceCell::new();
-        Self { package, pieces }
+        Self(RefCell::new(Secrets {
+            unread: package.files.iter().collect(),
+            pieces: FxHashSet::default(),
+            searches: 0,
+        }))
     }
 
     pub fn blanked(&self, text: String) -> String {
@@ -33,8 +43,10 @@ impl<'a> Echoes<'a> {
             if word.len() >= PIECE
                 && (word.iter().any(u8::is_ascii_digit) || starts_like_secret(word))
             {
+                let mut secrets = self.0.borrow_mut();
+                secrets.read_files_with(word);
                 let pieces = (start..).zip(word.windows(PIECE));
-                let known = pieces.filter(|(_, piece)| self.pieces().contains(&lowered(piece)));
+                let known = pieces.filter(|(_, piece)| secrets.pieces.contains(&lowered(piece)));
                 echoes.extend(known.map(|(at, _)| at..at + PIECE));
             }
             start += word.len() + 1;
@@ -44,22 +56,31 @@ impl<'a> Echoes<'a> {
             text
         })
     }
+}
 
-    fn pieces(&self) -> &FxHashSet<[u8; PIECE]> {
-        self.pieces.get_or_init(|| {
-            let mut pieces = FxHashSet::default();
-            for file in &self.package.files {
-                let (text, safe) = (file.text.as_bytes(), redact(&file.text));
-                let mut blanked = 0;
-                for (at, (own, shown)) in text.iter().zip(safe.as_bytes()).enumerate() {
-                    blanked = if own == shown { 0 } else { blanked + 1 };
-                    if blanked >= PIECE && pieces.len() < MAX_PIECES {
-                        pieces.insert(lowered(&text[at + 1 - PIECE..=at]));
-                    }
+impl Secrets<'_> {
+    /// Takes in the secrets of each file that may hold a piece of `word`.
+    fn read_files_with(&mut self, word: &[u8]) {
+        let word = word.to_ascii_lowercase();
+        // Wherever a piece starts, it covers one of these.
+        let parts = word.chunks_exact(PIECE / 2);
+        self.searches += parts.len();
+        let may_hold = |file: &mut &File| {
+            self.searches > MAX_SEARCHES || {
+                let text = file.text.as_bytes().to_ascii_lowercase();
+                (parts.clone()).any(|part| memmem::find(&text, part).is_some())
+            }
+        };
+        for file in self.unread.extract_if(.., may_hold) {
+            let (text, safe) = (file.text.as_bytes(), redact(&file.text));
+            let mut blanked = 0;
+            for (at, (own, shown)) in text.iter().zip(safe.as_bytes()).enumerate() {
+                blanked = if own == shown { 0 } else { blanked + 1 };
+                if blanked >= PIECE && self.pieces.len() < MAX_PIECES {
+                    self.pieces.insert(lowered(&text[at + 1 - PIECE..=at]));
                 }
             }
-            pieces
-        })
+        }
     }
 }
 
@@ -69,4 +90,23 @@ fn is_in_token(byte: &u8) -> bool {
 
 fn lowered(piece: &[u8]) -> [u8; PIECE] {
     std::array::from_fn(|at| piece[at].to_ascii_lowercase())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_piece_is_blanked_wherever_it_starts_and_however_late_it_is_met() {
+        let key = "ghp_Zq7Lm2Xv9Kd4Rb8Tn3Wc6Yh1Gf5Js0Pa2Ue4";
+        let files = [("a.md", "Nothing."), ("b.sh", key)];
+        let files = files.map(|(name, text)| (name, text.as_bytes()));
+        let package = Package::in_memory("", files);
+        let piece = key[20..20 + PIECE].to_lowercase();
+        for lead in (0..PIECE).chain([PIECE * MAX_SEARCHES]) {
+            let lead = "x".repeat(lead);
+            let blanked = Echoes::new(&package).blanked(format!("{lead}{piece}"));
+            assert_eq!(blanked, lead + &"*".repeat(PIECE));
+        }
+    }
 }

@@ -35,7 +35,7 @@ pub fn without_scheme(text: &str) -> impl Iterator<Item = (usize, String)> {
 /// Each repository that is named as an installer takes it, as a URL, with where that starts.
 pub fn shorthands(text: &str) -> impl Iterator<Item = (usize, String)> {
     FEEDS.shorthands.iter().flat_map(move |(lead, host)| {
-        let ends = text.match_indices(lead).map(|(at, _)| at + lead.len());
+        let ends = memchr::memmem::find_iter(text.as_bytes(), lead).map(|at| at + lead.len());
         ends.filter_map(move |at| {
             let name = leading_path(&text[at..]);
             let (owner, _) = name.split_once('/')?;
