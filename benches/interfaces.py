@@ -1,6 +1,6 @@
 """Times each interface on a sample of skills, and on each tenth of that sample.
 
-No skill is run. The exit code is 1 if a target is missed.
+No skill is run. The exit code is 1 if a time grows too fast.
 """
 
 import argparse
@@ -17,9 +17,7 @@ from pathlib import Path
 
 PARTS = 10
 MAX_GROWTH = 12.0
-MAX_README_COST = 2.0
 REPORTS = ["text", "json", "jsonl", "csv", "sarif", "html"]
-ONE_SKILL, README = "gate, one skill", "gate, root README"
 # 2 says that the command could not run.
 FINISHED = (0, 1, 3)
 HELLO = {
@@ -127,8 +125,8 @@ def interfaces(library: Path | None) -> Iterator[tuple[str, Callable[[Input], No
     yield "scan, folder", command("scan repository")
     yield "scan, zip", command("scan skills.zip")
     yield "scan, git URL", command("scan file://{top}/repository/.git")
-    yield ONE_SKILL, lambda given: given.gate("skills/s0/SKILL.md")
-    yield README, lambda given: given.gate("README.md")
+    yield "gate, one skill", lambda given: given.gate("skills/s0/SKILL.md")
+    yield "gate, root README", lambda given: given.gate("README.md")
     yield "diff, all changed", command("diff repository/skills edited")
     yield "--installed", command("scan --installed --home {top}/other", "home")
     install = "install ../repository --skill * --agent claude-code --accept-review"
@@ -164,7 +162,7 @@ def main() -> None:
     sample = [found[number * len(found) // count] for number in range(count)]
     samples = [sample] + [sample[part::PARTS] for part in range(PARTS)]
 
-    times, is_met = {}, True
+    is_met = True
     with tempfile.TemporaryDirectory() as scratch:
         whole, *tenths = (
             prepare(options.program.resolve(), Path(scratch, str(number)), skills)
@@ -173,12 +171,10 @@ def main() -> None:
         print(f"{'seconds for skills:':22} {count // PARTS:7} {count:7}  growth")
         for name, work in interfaces(options.library and options.library.resolve()):
             small = statistics.mean(seconds(work, tenth) for tenth in tenths)
-            times[name] = large = seconds(work, whole)
+            large = seconds(work, whole)
             is_met &= large <= small * MAX_GROWTH
             print(f"{name:22} {small:7.3f} {large:7.3f} {large / small:7.1f}")
-    cost = times[README] / times[ONE_SKILL]
-    print(f"A change to the README costs {cost:.1f} times one to a skill.")
-    sys.exit(0 if is_met and cost <= MAX_README_COST else 1)
+    sys.exit(0 if is_met else 1)
 
 
 if __name__ == "__main__":

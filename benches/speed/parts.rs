@@ -23,7 +23,7 @@ pub fn floor(bench: &Bench) -> io::Result<Vec<Target>> {
     let costs = bench.compare(&mut [bench.skillvet("skillvet", &bench.mirror, THREADS), floor])?;
     let ratio = costs[0].cpu_seconds / costs[1].cpu_seconds;
     Ok(vec![
-        Target::new("times the floor's CPU time", ratio, ..=2.5),
+        Target::new("times the floor's CPU time", ratio, ..=2.4),
         Target::new("MB of peak memory", costs[0].megabytes, ..=300.0),
     ])
 }

@@ -47,19 +47,22 @@ impl Scanner {
         let repeats = earlier.map_or(self.detail.max_repeats, |_| MAX_COMPARED_REPEATS);
         let judged = |sites: Vec<&Site>| self.judge_each(&sites, repeats, &Unwatched);
         let now = find(candidate.replica)?;
-        let mut skills = judged(now.sites.iter().collect())?;
+        let mut sites: Vec<_> = now.sites.iter().collect();
+        // A faulty archive, or a script beside the skill, tells of its author though neither is copied.
+        if let Some((found, site)) = candidate.found {
+            let home = site.location();
+            sites.extend(found.sites.iter().filter(|other| {
+                other.kind == PackageKind::Archive || other.location().starts_with(&home)
+            }));
+        }
+        let mut skills = judged(sites)?;
+        let as_found = skills.split_off(now.sites.len());
         self.consult(&now.sites, &mut skills, &Unwatched);
 
         let moved = |to: &&Path| self.placed(&now, skills.clone(), [place, to]);
         let mut rivals: Vec<_> = others.iter().map(moved).collect();
-        // A faulty archive, or a script beside the skill, tells of its author though neither is copied.
         if let Some((found, site)) = candidate.found {
-            let home = site.location();
-            let counts = |other: &&Site| {
-                other.kind == PackageKind::Archive || other.location().starts_with(&home)
-            };
-            let as_found = judged(found.sites.iter().filter(counts).collect())?;
-            rivals.push(self.placed(found, as_found, [&home, place]));
+            rivals.push(self.placed(found, as_found, [&site.location(), place]));
         }
         let mut vetting = Vetting {
             whole: self.placed(&now, skills.clone(), [place; 2]),
