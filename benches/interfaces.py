@@ -74,7 +74,7 @@ class Input:
 
     def mcp(self) -> None:
         call = {"name": "scan", "arguments": {"path": "repository"}}
-        messages = [
+        messages: list[dict[str, object]] = [
             {"id": 1, "method": "initialize", "params": HELLO},
             {"method": "notifications/initialized"},
             {"id": 2, "method": "tools/call", "params": call},
@@ -89,7 +89,7 @@ class Input:
         ) as server:
             assert server.stdin and server.stdout
             for message in messages:
-                print(json.dumps({"jsonrpc": "2.0"} | message), file=server.stdin)
+                print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin)
             server.stdin.flush()
             replies = map(json.loads, server.stdout)
             reply = next(reply for reply in replies if reply.get("id") == 2)
