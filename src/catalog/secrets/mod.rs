@@ -178,12 +178,23 @@ pub fn find(text: &str) -> Vec<(&'static str, Range<usize>)> {
     let mut starts = FxHashSet::default();
     found.retain(|(_, range)| {
         let secret = &text[range.clone()];
-        let is_whole = |part: &Range<usize>| part.len() * 6 >= secret.len() * 5;
         starts.insert(range.start)
             && !is_placeholder(secret)
-            && !legible::parts(secret).iter().any(is_whole)
+            && illegible(secret).map(|part| part.len()).sum::<usize>() * 6 > secret.len()
     });
     found
+}
+
+/// What lies before, between and after the legible parts of `secret`.
+fn illegible(secret: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut legible = legible::parts(secret);
+    legible.sort_by_key(|part| part.start);
+    legible.push(secret.len()..secret.len());
+    legible.into_iter().scan(0, |from, part| {
+        let before = *from..part.start.max(*from);
+        *from = part.end.max(*from);
+        Some(before)
+    })
 }
 
 /// Whether the word starts as a secret of a known format does, in any letter case.
@@ -215,14 +226,10 @@ pub fn redact_with(text: &str, values: impl Iterator<Item = Range<usize>>) -> Co
         .filter(|value| !legible::is_code(&text[value.clone()]))
         .collect();
     for (_, secret) in CERTAIN.find(text).into_iter().chain(GUESSED.find(text)) {
-        let mut shown = legible::parts(&text[secret.clone()]);
-        shown.sort_by_key(|part| part.start);
-        let mut from = text.floor_char_boundary(secret.start + (secret.len() / 6).min(4));
-        for part in shown {
-            blanks.push(from..from.max(secret.start + part.start));
-            from = from.max(secret.start + part.end);
-        }
-        blanks.push(from..secret.end);
+        let first = text.floor_char_boundary(secret.start + (secret.len() / 6).min(4));
+        let placed = |at: usize| first.max(secret.start + at);
+        let parts = illegible(&text[secret.clone()]);
+        blanks.extend(parts.map(|part| placed(part.start)..placed(part.end)));
     }
     if blanks.is_empty() {
         return Cow::Borrowed(text);
@@ -281,6 +288,20 @@ mod tests {
             format!("-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n{line}\n{line}\n");
         assert!(!redact(&key).contains(&line[10..]));
         assert!(!redact("redis://:s3cr3tpw@h.example").contains("cr3tpw"));
+    }
+
+    #[test]
+    fn what_is_reported_as_a_secret_is_never_left_whole() {
+        let [one, other] = ["pleaseReadTheseNotesAloud", "thenOpenOneMoreLetterAgain"];
+        for worded in [
+            format!("glpat-{one}9{other}92"),
+            format!("ghp_{one}1{other}2{one}3"),
+            format!("hf_{other}2027{one}"),
+        ] {
+            assert!(find(&worded).is_empty(), "{worded}");
+        }
+        let key = format!("glpat-{one}9{other}7Qz2Xk8Vw4Jb6Rn1Tc5");
+        assert!(find(&key).len() == 1 && !redact(&key).contains("Xk8Vw4"));
     }
 
     /// Made-up key material: `length` Base64 digits that depend on `seed`.
