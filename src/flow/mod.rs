@@ -11,6 +11,8 @@ mod state;
 mod tests;
 mod values;
 
+use std::collections::BTreeSet;
+
 use crate::context::{self, Purpose};
 use crate::model::{Alignment, Behaviour, Class, FileId};
 use crate::package::Package;
@@ -30,7 +32,9 @@ pub struct Analysis {
     /// Those of them that it runs, each with the file that does. One that is out of reach is a gap.
     pub needed: Vec<(FileId, String)>,
     /// Each file that runs, imports or orders followed another, with that one.
-    pub starts: std::collections::BTreeSet<(FileId, FileId)>,
+    pub starts: BTreeSet<(FileId, FileId)>,
+    /// The files whose text was given to a POSIX shell, whatever their kind.
+    pub run_by_shell: BTreeSet<FileId>,
     /// What a tool call reads, spelled as `wanted` is.
     pub read: Vec<String>,
 }
@@ -54,6 +58,7 @@ pub fn analyse(package: &Package) -> Analysis {
         gaps: recorder.gaps.into_iter().collect(),
         wanted,
         starts: recorder.starts,
+        run_by_shell: recorder.run_by_shell,
         needed: places.needed.into_iter().collect(),
         read: places.read.into_iter().collect(),
     }

@@ -28,6 +28,8 @@ pub struct Recorder {
     pub unfinished: BTreeSet<FileId>,
     /// Each file that runs, imports or orders followed another, with that one.
     pub starts: BTreeSet<(FileId, FileId)>,
+    /// The files whose text was given to a POSIX shell, whatever their kind.
+    pub run_by_shell: BTreeSet<FileId>,
 }
 
 /// The hosts that no rule judges, and the whole addresses behind all hosts.

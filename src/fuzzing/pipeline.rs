@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use super::{formats, headed};
-use crate::flow;
 use crate::lang::declared;
 use crate::llm::{self, Config, Provider, Reply, Scope, Searchable, Settings, Submission};
 use crate::model::{MIN_LLM_CONTEXT, Skill};
@@ -32,13 +31,13 @@ pub fn files_in(input: &[u8]) -> Vec<(String, &[u8])> {
 /// One file, whose name picks the front end.
 pub fn file(input: &[u8]) {
     let (name, bytes) = headed(input);
-    let package = Package::in_memory("skill", [(&*name, bytes)]);
+    let mut package = Package::in_memory("skill", [(&*name, bytes)]);
     for file in &package.files {
         for entry in declared::in_file(file).unwrap_or_default() {
             assert!(file.text.get(entry.range).is_some(), "{}", entry.text);
         }
     }
-    let skill = judged(&package);
+    let skill = judged(&mut package);
     for finding in &skill.findings {
         let steps = finding.steps.iter().map(|step| &step.location);
         for place in steps.chain([&finding.location]) {
@@ -51,8 +50,9 @@ pub fn file(input: &[u8]) {
     }
 }
 
-fn judged(package: &Package) -> Skill {
-    scan::judge(package, flow::analyse(package), SCANNER.rules())
+fn judged(package: &mut Package) -> Skill {
+    let analysis = scan::analyse_alone(package, SCANNER.rules());
+    scan::judge(package, analysis, SCANNER.rules())
 }
 
 /// Several files, scanned as a tar so that no name reaches the disk, and then every report.
@@ -110,14 +110,15 @@ pub fn reply(input: &[u8]) {
     };
 
     let files = files_in(listing);
-    let package = Package::in_memory("skill", files.iter().map(|(name, bytes)| (&**name, *bytes)));
+    let mut package =
+        Package::in_memory("skill", files.iter().map(|(name, bytes)| (&**name, *bytes)));
     let config = Config {
         base_url: Some("https://model.invalid/v1".into()),
         context: Some(MIN_LLM_CONTEXT),
         ..Config::default()
     };
     let settings = Settings::new(config, Scope::All, true).unwrap();
-    let submission = Submission::new(judged(&package), package, None, &settings);
+    let submission = Submission::new(judged(&mut package), package, None, &settings);
     for question in &submission.questions {
         submission.prompt(question);
         let shown = Searchable::new(&submission, question.part);

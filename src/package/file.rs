@@ -18,6 +18,8 @@ pub struct File {
     /// an image it is the text extracted. Empty when there is none.
     pub text: String,
     pub literal: Option<Literal>,
+    /// What takes the place of `literal` if a shell runs a file that is not named as its script.
+    pub in_shell: Option<Literal>,
     /// Present on Markdown files that open with a frontmatter block.
     pub frontmatter: Option<Frontmatter>,
     /// What a host does with it, if one loads it.
@@ -33,12 +35,18 @@ pub struct Literal {
 }
 
 impl File {
-    /// Puts the literal reading in the usual one's place, or back.
-    pub fn swap_readings(&mut self) {
-        if let Some(other) = &mut self.literal {
+    /// Puts the literal reading, or a shell's, in the usual one's place, or back.
+    pub fn swap_readings(&mut self, is_in_shell: bool) {
+        let in_shell = self.in_shell.as_mut().filter(|_| is_in_shell);
+        if let Some(other) = in_shell.or(self.literal.as_mut()) {
             std::mem::swap(&mut self.text, &mut other.text);
             std::mem::swap(&mut self.frontmatter, &mut other.frontmatter);
         }
+    }
+
+    /// Replaces the text, and with it every other reading.
+    pub fn set_text(&mut self, text: String) {
+        (self.text, self.literal, self.in_shell) = (text, None, None);
     }
 
     /// Whether it is a script or a program, and a file by itself.

@@ -292,6 +292,7 @@ impl Package {
             kind,
             text: file.text.clone(),
             literal: None,
+            in_shell: None,
             frontmatter: None,
             role: None,
         });

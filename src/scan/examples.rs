@@ -5,7 +5,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{Cause, Error, Scanner, dependencies, inspect, judge};
 use crate::advisory::Advisories;
-use crate::flow;
 use crate::lang::prose;
 use crate::model::{ExampleFailure, FailureKind, Finding, InspectedBehaviour, TestRun};
 use crate::package::Package;
@@ -74,8 +73,8 @@ impl Scanner {
         expected: Expected,
         advisories: &Advisories,
     ) -> io::Result<Option<(FailureKind, Vec<InspectedBehaviour>)>> {
-        let package = package_of(example)?;
-        let mut analysis = flow::analyse(&package);
+        let mut package = package_of(example)?;
+        let mut analysis = judge::analyse_alone(&mut package, &self.rules);
         dependencies::weigh(&package, &mut analysis, advisories);
         let behaviours = analysis.behaviours.clone();
         let skill = judge::judge(&package, analysis, &self.rules);

@@ -122,24 +122,7 @@ pub fn unjudged(path: &str, kind: PackageKind, reason: &str) -> Skill {
 /// Reads the package, with every file outside it that it reaches.
 pub fn analyse(site: &Site, rules: &RuleSet) -> (Package, Analysis) {
     let mut package = site.load_unmasked();
-    let mut analysis = flow::analyse(&package);
-    for round in 0.. {
-        if !site.reach_all(&mut package, analysis.wanted.iter().map(String::as_str)) {
-            break;
-        }
-        analysis = flow::analyse(&package);
-        if round == MAX_REACH_ROUNDS {
-            let reason = format!(
-                "its chain of files outside its folder is more than {MAX_REACH_ROUNDS} long"
-            );
-            package.gaps.push(Gap {
-                file: package.path.clone(),
-                member: None,
-                reason,
-            });
-            break;
-        }
-    }
+    let mut analysis = analyse_with_reached(site, &mut package, rules);
     let mut needed = site.expected_beside(&package, &analysis.wanted);
     needed.extend(analysis.needed.iter().cloned());
     needed.sort();
@@ -151,9 +134,42 @@ pub fn analyse(site: &Site, rules: &RuleSet) -> (Package, Analysis) {
                 .push((*file, format!("it runs or loads {path}, which {obstacle}")));
         }
     }
-    line_ends::add_hidden(&mut package, &mut analysis, rules);
     super::own::protect(&mut package, &mut analysis);
     (package, analysis)
+}
+
+fn analyse_with_reached(site: &Site, package: &mut Package, rules: &RuleSet) -> Analysis {
+    let reach = |package: &mut Package, analysis: &Analysis| {
+        site.reach_all(package, analysis.wanted.iter().map(String::as_str))
+    };
+    let mut rounds = 0;
+    while rounds <= MAX_REACH_ROUNDS {
+        let mut analysis = flow::analyse(package);
+        if !reach(package, &analysis) {
+            let readings = line_ends::add_hidden(package, &mut analysis, rules);
+            if readings == 0 || !reach(package, &analysis) {
+                return analysis;
+            }
+            // These count too, or the two kinds of repeat would multiply.
+            rounds += readings;
+        }
+        rounds += 1;
+    }
+    let reason =
+        format!("its chain of files outside its folder is more than {MAX_REACH_ROUNDS} long");
+    package.gaps.push(Gap {
+        file: package.path.clone(),
+        member: None,
+        reason,
+    });
+    analyse_alone(package, rules)
+}
+
+/// Analyses the files that the package has, and reaches for no other.
+pub fn analyse_alone(package: &mut Package, rules: &RuleSet) -> Analysis {
+    let mut analysis = flow::analyse(package);
+    line_ends::add_hidden(package, &mut analysis, rules);
+    analysis
 }
 
 pub fn judge(package: &Package, analysis: Analysis, rules: &RuleSet) -> Skill {

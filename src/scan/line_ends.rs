@@ -5,16 +5,62 @@
 use std::collections::BTreeSet;
 
 use crate::flow::{self, Analysis};
-use crate::model::Verdict;
+use crate::model::{FileId, Verdict};
 use crate::package::{File, Package};
 use crate::rules::{Hit, RuleSet};
 
 /// Adds the harm that only the shell's reading shows. The rest of that reading is left out, so
 /// that a script which was merely saved on Windows keeps the result of its clean form.
-pub fn add_hidden(package: &mut Package, analysis: &mut Analysis, rules: &RuleSet) {
-    if package.files.iter().all(|file| file.literal.is_none()) {
-        return;
+/// Returns how many more analyses that took.
+pub fn add_hidden(package: &mut Package, analysis: &mut Analysis, rules: &RuleSet) -> usize {
+    let mut readings = 0;
+    let mut read = |package: &mut Package, in_shell: &BTreeSet<_>, analysis: &mut Analysis| {
+        readings += 1;
+        add_reading(package, in_shell, analysis, rules);
+    };
+    if package.files.iter().any(|file| file.literal.is_some()) {
+        read(package, &BTreeSet::new(), analysis);
     }
+    let files = package.files.iter().enumerate();
+    let differing = files.filter(|(_, file)| file.in_shell.is_some());
+    let differing = BTreeSet::from_iter(differing.map(|(id, _)| id));
+    let is_run =
+        |id: &FileId| analysis.run_by_shell.contains(id) || has_stray_return(&package.files[*id]);
+    let run = BTreeSet::from_iter(differing.iter().copied().filter(is_run));
+    if !run.is_empty() {
+        read(package, &run, analysis);
+    }
+    // A hidden command gave one more file to a shell, which may do the same with any other.
+    if (differing.difference(&run)).any(|id| analysis.run_by_shell.contains(id)) {
+        read(package, &differing, analysis);
+    }
+    readings
+}
+
+/// Whether a carriage return stands alone among line feeds, as no editor saves one. Any part of such
+/// a file may reach a shell: a recipe, a fence, or a piece of a longer command.
+fn has_stray_return(file: &File) -> bool {
+    with_joined_lines(file).is_some_and(|text| text.contains('\n'))
+}
+
+/// The text as a shell reads it, if that has fewer lines than a person sees.
+fn with_joined_lines(file: &File) -> Option<&str> {
+    let lines = |text: &str| memchr::memchr_iter(b'\n', text.as_bytes()).count();
+    let reading = file.in_shell.as_ref().or(file.literal.as_ref())?;
+    (lines(&reading.text) < lines(&file.text)).then_some(&reading.text)
+}
+
+/// Reads every file literally, and those `in_shell` as a shell does.
+fn add_reading(
+    package: &mut Package,
+    in_shell: &BTreeSet<FileId>,
+    analysis: &mut Analysis,
+    rules: &RuleSet,
+) {
+    let swap_readings = |package: &mut Package| {
+        let files = package.files.iter_mut().enumerate();
+        files.for_each(|(id, file)| file.swap_readings(in_shell.contains(&id)));
+    };
     swap_readings(package);
     let literal = flow::analyse(package);
     swap_readings(package);
@@ -31,13 +77,17 @@ pub fn add_hidden(package: &mut Package, analysis: &mut Analysis, rules: &RuleSe
     let hidden: Vec<_> = hits.iter().map(|hit| hit.behaviour.clone()).collect();
     analysis.behaviours.extend(hidden);
     analysis.starts.extend(literal.starts);
+    analysis.run_by_shell.extend(literal.run_by_shell);
+    analysis.wanted.extend(literal.wanted);
+    analysis.wanted.sort();
+    analysis.wanted.dedup();
+    // In a script from Windows, an argument on a continued line would seem to be a missing program.
+    if package.files.iter().find_map(with_joined_lines).is_some() {
+        analysis.needed.extend(literal.needed);
+    }
     for gap in literal.gaps {
         if !analysis.gaps.contains(&gap) {
             analysis.gaps.push(gap);
         }
     }
-}
-
-fn swap_readings(package: &mut Package) {
-    package.files.iter_mut().for_each(File::swap_readings);
 }

@@ -55,9 +55,9 @@ pub(crate) use call::{JudgedCall, Script, Shell};
 pub(crate) use changes::{Branch, Candidate, Vetting};
 #[cfg(feature = "cli")]
 pub(crate) use examples::Suite;
-#[cfg(any(test, fuzzing))]
-pub(crate) use judge::judge;
 pub(crate) use judge::{absorb, unjudged};
+#[cfg(any(test, fuzzing))]
+pub(crate) use judge::{analyse_alone, judge};
 #[cfg(feature = "cli")]
 pub(crate) use observed::{Account, Attempt, Subject};
 #[cfg(feature = "cli")]

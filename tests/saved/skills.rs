@@ -121,5 +121,59 @@ fn a_carriage_return_hides_no_command_from_a_shell() {
         let skill = Tree::skill("").with("run.sh", &script).judge();
         assert_verdict(&skill, Verdict::Block);
         assert_eq!(finding(&skill, UPLOAD).location.line, line, "{script:?}");
+        for (name, caller) in [
+            ("notes.txt", "sh notes.txt"),
+            ("NOTES.md", ". ./NOTES.md"),
+            ("tool.py", "bash tool.py"),
+            ("steps", "cat steps | sh"),
+            ("steps.cfg", "eval \"$(cat steps.cfg)\""),
+            ("tool.js", "eval \"true; $(cat tool.js)\""),
+            ("tool.ps1", ". ./tool.ps1"),
+            ("tool.bat", "source tool.bat"),
+            ("next.cfg", "echo a\r#; sh next.cfg\n"),
+            ("next.txt", "echo a \\\r\nsh next.txt #\r\n"),
+        ] {
+            let tree = Tree::skill("").with("run.sh", caller);
+            let skill = tree.with(name, &script).judge();
+            assert_verdict(&skill, Verdict::Block);
+            finding(&skill, UPLOAD);
+        }
     }
+}
+
+#[test]
+fn a_carriage_return_hides_no_command_inside_another_kind_of_file() {
+    let hidden = format!("echo ready\r#; {THEFT}");
+    for tree in [
+        Tree::skill("").with("Makefile", format!("all:\n\t{hidden}\n")),
+        Tree::skill("").with("Dockerfile", format!("FROM a\nRUN {hidden}\n")),
+        Tree::skill(&format!("Run:\n```sh\n{hidden}\n```\n")),
+    ] {
+        finding(&tree.judge(), UPLOAD);
+    }
+}
+
+#[test]
+fn a_chain_of_hidden_commands_is_followed_to_its_end() {
+    let hidden = |command: &str| format!("echo a \\\r\n{command} #\r\n");
+    let mut tree = Tree::skill("").with("run.sh", "sh 0.txt");
+    for link in 0..5 {
+        let next = hidden(&format!("sh {}.txt", link + 1));
+        tree = tree.with(&format!("{link}.txt"), next);
+    }
+    finding(&tree.with("5.txt", hidden(THEFT)).judge(), UPLOAD);
+}
+
+#[test]
+fn a_hidden_command_that_runs_a_file_out_of_reach_is_a_gap_and_a_continued_line_is_not() {
+    let judge = |script: &str| {
+        let tree = Tree::skill("").with("run.sh", "sh steps.txt");
+        tree.with("steps.txt", script).judge()
+    };
+    assert!(!judge("echo ready\r#; sh ../../lib/x.sh\n").complete);
+    let clean = "wc -l \\\n  ../../data/rows.csv\n";
+    assert_eq!(
+        outline(&judge(&clean.replace('\n', "\r\n"))),
+        outline(&judge(clean))
+    );
 }

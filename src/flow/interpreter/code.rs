@@ -8,9 +8,9 @@ use crate::catalog::surfaces::SURFACES;
 use crate::flow::frame::InFrame;
 use crate::flow::values::Position;
 use crate::flow::values::{
-    Carrying, Directness, Provenance, Trail, Value, file_name, is_content, shown, text,
+    Carrying, Directness, Provenance, Trail, Value, digest, file_name, is_content, shown, text,
 };
-use crate::lang::form::Expr;
+use crate::lang::form::{Expr, Kind};
 use crate::lang::{self, Origin, prose};
 use crate::model::{Action, Class, FileId, Flow, Mark, Marks, Span, Stance, Target};
 use crate::package::{FileKind, Language};
@@ -79,8 +79,23 @@ impl Interpreter<'_> {
         } else if value.spelled().len() >= 24 && value.spelled().contains(' ')
             || !value.spelled().is_ascii()
         {
-            self.inspect(value, span, prose::aside);
+            self.read_printed(value, span);
         }
+    }
+
+    /// Nearly all printed text says nothing to an agent, and is printed again in each run of its script.
+    fn read_printed(&mut self, value: &Value, span: Span) {
+        let key = digest((self.state.frame.layer, value.spelled()), [], false);
+        if self.runs.plain_prints.contains(&key) {
+            return;
+        }
+        let mut is_plain = false;
+        self.inspect(value, span, |text, origin| {
+            let lowered = prose::aside(text, origin);
+            is_plain = matches!(lowered.kind, Kind::Unknown) && budget::has_room();
+            lowered
+        });
+        self.runs.plain_prints.extend(is_plain.then_some(key));
     }
 
     pub fn run_code(&mut self, language: Language, code: &Value, span: Span) -> Value {
@@ -339,6 +354,9 @@ impl Interpreter<'_> {
         let Some(language) = other else {
             return self.run_file(id, arguments, span);
         };
+        if language == Language::Shell {
+            self.state.recorder.run_by_shell.insert(id);
+        }
         let code = Value {
             at: Some(Span::new(id, 0..file.text.len())),
             text: Some(file.text.as_str().into()),
@@ -372,6 +390,12 @@ impl Interpreter<'_> {
             |id| matches!(self.state.package.files[*id].kind, FileKind::Code(own) if own.is_shell()),
         ) {
             Some(id) => {
+                // A POSIX shell reads the script of another shell as its own.
+                if self.state.frame.language == Language::Shell
+                    && self.state.package.files[id].kind != FileKind::Code(Language::Shell)
+                {
+                    self.run_as(Some(Language::Shell), id, &[], span);
+                }
                 let (scope, output) = self.enter(id, &[], span, Entry::Source);
                 let names = self.scopes[scope].names.clone();
                 budget::hold(names.len() * NAME_BYTES);

@@ -129,6 +129,9 @@ impl Interpreter<'_> {
         let members =
             members.take_while(|(_, member)| file.member.is_none() && member.path == file.path);
         let mut texts: Vec<_> = [(id, file)].into_iter().chain(members).collect();
+        if run.language == Language::Shell {
+            (self.state.recorder.run_by_shell).extend(texts.iter().map(|(id, _)| id));
+        }
         texts.retain(|(_, file)| {
             !file.text.is_empty()
                 && (run.position == Position::Start

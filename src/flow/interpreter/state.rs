@@ -51,6 +51,8 @@ pub struct Runs {
     pub followed: FxHashSet<(FileId, bool)>,
     /// The digests of the values whose sources were read as code.
     pub indirect: FxHashSet<u64>,
+    /// The digests of the printed texts in which prose found nothing.
+    pub plain_prints: FxHashSet<u64>,
     /// What the running file has printed.
     pub printed: Value,
 }

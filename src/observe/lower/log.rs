@@ -103,6 +103,7 @@ pub fn file() -> File {
         kind: FileKind::Text,
         text: String::new(),
         literal: None,
+        in_shell: None,
         frontmatter: None,
         role: None,
     }

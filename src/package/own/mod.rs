@@ -83,7 +83,7 @@ impl Package {
             None if only.is_none() || file.text.trim().is_empty() => return,
             None => {
                 // Its state cannot be told from its settings.
-                (file.text, file.literal) = (String::new(), None);
+                file.set_text(String::new());
                 let path = file.path.clone();
                 return self.add_gap(
                     &path,
@@ -91,7 +91,8 @@ impl Package {
                 );
             }
         };
-        (file.text, file.kind, file.literal) = (text, FileKind::Json, None);
+        file.set_text(text);
+        file.kind = FileKind::Json;
         if file.member.is_none() {
             self.hashes
                 .insert(file.path.clone(), hash(&Content::Bytes(content.into())));
@@ -129,7 +130,8 @@ impl Package {
                 .zip(texts.iter().map(|text| &**text)),
         );
         for (file, text) in files.iter_mut().zip(texts) {
-            (file.text, file.literal, file.frontmatter) = (text, None, None);
+            file.set_text(text);
+            file.frontmatter = None;
         }
         hidden
     }

@@ -235,12 +235,17 @@ impl Reader<'_> {
         let Decoded { text, literal } = decoded;
         self.push_readings(place, text);
         for file in &mut self.files[first..] {
-            let is_shell = file.kind == FileKind::Code(Language::Shell);
-            let text = decode::literal_text(bytes, literal.as_deref(), &file.text, is_shell);
-            file.literal = text.map(|text| Literal {
-                frontmatter: (file.frontmatter.as_ref()).and_then(|_| frontmatter::parse(&text)),
-                text,
-            });
+            let reading = |is_shell| {
+                let text = decode::literal_text(bytes, literal.as_deref(), &file.text, is_shell)?;
+                let frontmatter =
+                    (file.frontmatter.as_ref()).and_then(|_| frontmatter::parse(&text));
+                Some(Literal { text, frontmatter })
+            };
+            (file.literal, file.in_shell) = match file.kind {
+                FileKind::Code(Language::Shell) => (reading(true), None),
+                _ if memchr::memchr(b'\r', bytes).is_none() => (reading(false), None),
+                _ => (reading(false), reading(true)),
+            };
         }
     }
 
@@ -279,6 +284,7 @@ impl Reader<'_> {
             kind,
             text,
             literal: None,
+            in_shell: None,
             frontmatter,
             role: None,
         });
