@@ -146,17 +146,22 @@ fn is_in_name(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || b"-_".contains(byte)
 }
 
-/// Whether the word between these is a whole name, which a separator follows or which follows a
-/// separator, a quote, an assignment or an import.
+/// Whether the word between these is a whole name, which a separator or an ending follows, or which
+/// follows a separator, a quote, an assignment, an import or `cd`.
 fn is_path_part(before: &[u8], after: &[u8]) -> bool {
     let is_led = before
         .last()
         .is_some_and(|byte| b"/\\\"'`.=".contains(byte))
-        || before.ends_with(b"import ")
-        || before.ends_with(b"from ");
+        || [&b"import "[..], b"from ", b"cd "]
+            .iter()
+            .any(|lead| before.ends_with(lead));
+    let is_followed = match after {
+        [b'.', first, ..] => first.is_ascii_alphabetic(),
+        _ => after.starts_with(b"/"),
+    };
     !before.last().is_some_and(is_in_name)
         && !after.first().is_some_and(is_in_name)
-        && (is_led || after.starts_with(b"/"))
+        && (is_led || is_followed)
 }
 
 fn goes_on_unknown(after: &[u8]) -> bool {

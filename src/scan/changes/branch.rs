@@ -5,8 +5,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::{Place, Sides, place, place_of};
-use crate::flow;
 use crate::model::{
     ChangeKind, Comparison, Finding, MAX_COMPARED_REPEATS, PackageKind, Report, Skill, Verdict,
 };
@@ -111,8 +112,10 @@ impl Scanner {
         let listings = super::new_listings([&before, &now], tops);
 
         // A package that appears or disappears counts as touched, whatever its files say.
-        let [present, earlier] =
-            [&now, &before].map(|side| side.sites.iter().map(place).collect::<BTreeSet<_>>());
+        let [present, earlier] = [&now, &before].map(|side| {
+            let sites = side.sites.iter().enumerate();
+            BTreeMap::from_iter(sites.map(|(index, site)| (place(site), index)))
+        });
         let edited = now.sites.iter().chain(&before.sites).filter(|site| {
             changes.touch(site)
                 || listings.iter().any(|own| own.takes_in(&site.location()))
@@ -121,7 +124,9 @@ impl Scanner {
                     .any(|link| site.location().starts_with(&link.end))
         });
         let mut affected: BTreeSet<_> = edited.map(place).collect();
-        affected.extend(present.symmetric_difference(&earlier).cloned());
+        let is_on_one_side = |it: &&Place| present.contains_key(it) != earlier.contains_key(it);
+        let places = present.keys().chain(earlier.keys());
+        affected.extend(places.filter(is_on_one_side).cloned());
         let callers = changes.possible_callers(&now, &before, &|text| self.is_harmless(text));
 
         now.prepare_comparison(Some(Arc::new(checkout.clone())));
@@ -135,27 +140,24 @@ impl Scanner {
         let candidates: Vec<_> = candidates.map(|(_, site)| site).collect();
         progress.found(candidates.len());
         let mut new = self.judge_each(&candidates, MAX_COMPARED_REPEATS, progress)?;
-        let [present, earlier] = [&now, &before].map(|side| {
-            let sites = side.sites.iter().map(|site| (place(site), site));
-            sites.collect::<BTreeMap<_, _>>()
-        });
         let reads_the_same = |skill: &Skill| {
-            let sites = present
-                .get(&place_of(skill))
-                .zip(earlier.get(&place_of(skill)));
-            sites.is_some_and(|(now, before)| reading(now, skill) == reading(before, skill))
+            let place = place_of(skill);
+            let sought = Vec::from_iter(skill.ledger.facts.sought.iter().cloned());
+            let sides = present.get(&place).zip(earlier.get(&place));
+            sides.is_some_and(|(new, old)| {
+                reading(&now.sites[*new], &sought) == reading(&before.sites[*old], &sought)
+            })
         };
-        new.retain(|skill| {
+        let reached = new.par_iter().filter(|skill| {
             let is_in_full = |found: &Finding| found.is_notable() && !found.is_apart();
-            if !affected.contains(&place_of(skill))
+            !affected.contains(&place_of(skill))
                 && changes.may_reach(skill)
                 && !reads_the_same(skill)
                 || hosts.contains(&place_of(skill)) && skill.findings.iter().any(is_in_full)
-            {
-                affected.insert(place_of(skill));
-            }
-            affected.contains(&place_of(skill))
         });
+        let reached: Vec<_> = reached.map(place_of).collect();
+        affected.extend(reached);
+        new.retain(|skill| affected.contains(&place_of(skill)));
 
         let sites = before.sites.iter();
         let sites: Vec<_> = sites
@@ -187,18 +189,20 @@ impl Scanner {
         ["SKILL.md", "a.sh", "a.py", "a.js", "a.ps1"]
             .iter()
             .all(|name| {
-                let package = Package::in_memory("", [(*name, text)]);
-                let skill = || judge::judge(&package, flow::analyse(&package), &self.rules);
+                let skill = || {
+                    let mut package = Package::in_memory("", [(*name, text)]);
+                    let analysis = judge::analyse_alone(&mut package, &self.rules);
+                    judge::judge(&package, analysis, &self.rules)
+                };
                 catch_unwind(AssertUnwindSafe(skill)).is_ok_and(|it| it.verdict == Verdict::Pass)
             })
     }
 }
 
-/// Hashes of all that the analysis of `skill` would find at `site`.
-fn reading(site: &Site, skill: &Skill) -> [String; 2] {
-    let sought = Vec::from_iter(skill.ledger.facts.sought.iter().cloned());
+/// Hashes of all that an analysis which looks for `sought` would find at `site`.
+fn reading(site: &Site, sought: &[String]) -> [String; 2] {
     let census = site.census();
-    [site.surroundings(&census, &sought).hash, census.content]
+    [site.surroundings(&census, sought).hash, census.content]
 }
 
 /// A change to a package may make it reach more of the plugin around it.
