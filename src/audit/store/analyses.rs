@@ -80,6 +80,7 @@ impl Store {
         })?;
         self.with(|db| {
             let id = insert(db, &key, &content, &analysis, &recipes)?;
+            // A row with this key may have been there, and results are compressed against that one.
             Ok((id, packed(db, id)?.result.json()?.into()))
         })
     }

@@ -173,18 +173,16 @@ impl Provenance {
         let own = self.sources();
         let literals = own.iter().filter(|source| source.is_literal()).count();
         let has_enough = self.fidelity >= Fidelity::Rewritten && literals >= REWRITTEN_TEXTS;
-        let mut new = added
-            .iter()
-            .filter(|source| {
-                !(has_enough && source.is_literal() || own.iter().any(|known| known.is(source)))
-            })
-            .peekable();
-        if new.peek().is_none() {
-            return;
-        }
-        match own.len() + new.clone().count() > MAX_SOURCES {
-            true => self.fidelity = self.fidelity.max(Fidelity::Altered),
-            false => self.sources = Sources::of(own.iter().chain(new).cloned().collect()),
+        let new = added.iter().filter(|source| {
+            !(has_enough && source.is_literal() || own.iter().any(|known| known.is(source)))
+        });
+        let new: Vec<_> = new.collect();
+        match new.len() {
+            0 => {}
+            more if own.len() + more > MAX_SOURCES => {
+                self.fidelity = self.fidelity.max(Fidelity::Altered)
+            }
+            _ => self.sources = Sources::of(own.iter().chain(new).cloned().collect()),
         }
     }
 

@@ -196,7 +196,7 @@ fn word(clause: &mut Clause, terms: &mut [Term], index: usize, text: &str) {
     let grammar = &*GRAMMAR;
     let term = &terms[index];
     let is_adverb = text[term.range.clone()].ends_with("ly");
-    // Half of all words are in no list, and fit none of the cases below.
+    // A word that is in no list fits none of the cases below.
     if term.classes == Words::NONE && !is_adverb {
         return noun(clause, term, text);
     }
