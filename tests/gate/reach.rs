@@ -213,6 +213,26 @@ fn a_path_that_leaves_no_sign_is_held_when_it_is_added() {
 }
 
 #[test]
+fn a_pattern_that_names_no_folder_is_held_if_it_reaches_outside() {
+    let repo = Repo::new();
+    repo.manifest("skills/a", "Count.")
+        .write("NOTES.md", "wc -w\n")
+        .branch();
+    repo.manifest("skills/a", "Run `sh NOTES.md`.").gate(0);
+    repo.manifest("skills/a", "Run `sh *.txt`.").gate(0);
+    for pattern in ["*.md", "NO*"] {
+        let report = repo
+            .manifest("skills/a", &format!("Run `sh {pattern}`."))
+            .gate(1);
+        assert_eq!(
+            objections(&report),
+            ["supply-chain/new-source"],
+            "{pattern}"
+        );
+    }
+}
+
+#[test]
 fn a_suppressed_example_counts_once_something_outside_its_path_uses_it() {
     let skill = |body: &str| format!("---\nname: b\ndescription: Counts.\n---\n{body}\n");
     let entry =

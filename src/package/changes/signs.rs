@@ -204,7 +204,8 @@ impl Package {
             // A pattern for the file's name alone stays in a folder that is named.
             let is_wide = path
                 .rsplit_once('/')
-                .is_some_and(|(folders, _)| folders.contains('*'));
+                .is_some_and(|(folders, _)| folders.contains('*'))
+                || fixed.is_empty() && path.contains('*');
             let is_shown = !is_wide
                 || fixed
                     .last()
