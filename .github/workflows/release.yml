@@ -85,9 +85,15 @@ jobs:
           name: notices
           path: target/notices
 
+      - name: Install Rust
+        run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component llvm-tools --target "$TARGET" --no-self-update
+
       - name: Build the program and its wheel
         run: |
-          rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET" --no-self-update
+          if [[ $RUNNER_OS == Linux ]]; then
+            .ci/pgo "$TARGET" "$RUNNER_TEMP/skillvet.profdata"
+            export RUSTFLAGS=-Cprofile-use=$RUNNER_TEMP/skillvet.profdata
+          fi
           .ci/wheel . "target/notices/$TARGET" target/staged/wheel --profile dist --target "$TARGET"
           cp "target/notices/$TARGET" target/staged/THIRD-PARTY-NOTICES.txt
 
