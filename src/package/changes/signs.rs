@@ -225,6 +225,21 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_word_is_a_sign_where_it_is_written_as_a_file_or_a_folder() {
+        let words = Words::new(["notes"]);
+        for (text, is_sign) in [
+            ("sh NOTES.md", true),
+            ("cd notes && sh a", true),
+            ("Read the notes. Then count.", false),
+            ("sh footnotes.md", false),
+        ] {
+            let mut signs = Signs::default();
+            signs.read("a.sh", text.as_bytes(), &words, |_| false);
+            assert_eq!(signs.named.contains("notes"), is_sign, "{text}");
+        }
+    }
+
+    #[test]
     fn two_dots_before_an_argument_climb_and_an_ellipsis_does_not() {
         let words = Words::new([]);
         for (text, climbs) in [
