@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use super::names::is_one_slip;
-use super::{Names, load};
+use super::{Names, load, public_suffix};
 use crate::model::Class;
 
 #[derive(Deserialize)]
@@ -157,14 +157,14 @@ impl Address {
 
     /// Whether a vendor's whole domain stands in front of someone else's, as in `pypi.org.a.example`.
     fn wears_vendor_name(&self) -> bool {
-        let own = psl::domain_str(&self.host).unwrap_or(&self.host);
+        let own = public_suffix::domain(&self.host).unwrap_or(&self.host);
         let front = self.host[..self.host.len() - own.len()].trim_end_matches('.');
         suffixes(front).any(|name| name.contains('.') && DOMAINS.get(name) == Some(&Class::Vendor))
     }
 
     /// The label that its owner chose: `acme` in `api.acme.co.uk` and in `acme.vercel.app`.
     pub fn owner_label(&self) -> &str {
-        let domain = psl::domain_str(&self.host).unwrap_or(&self.host);
+        let domain = public_suffix::domain(&self.host).unwrap_or(&self.host);
         // The public suffix list lacks some providers that rent out names.
         let rented = match DOMAINS.get(domain) {
             Some(Class::FreeHost) => self.host[..self.host.len() - domain.len()]
@@ -189,7 +189,7 @@ impl Address {
 pub fn is_vendor_label(label: &str) -> bool {
     static LABELS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
         let vendors = DOMAINS.iter().filter(|(_, class)| **class == Class::Vendor);
-        let domains = vendors.filter_map(|(host, _)| psl::domain_str(host));
+        let domains = vendors.filter_map(|(host, _)| public_suffix::domain(host));
         domains.filter_map(|name| name.split('.').next()).collect()
     });
     LABELS.contains(label)
@@ -216,7 +216,7 @@ pub fn is_bare_host(word: &str) -> bool {
 }
 
 pub fn has_public_suffix(host: &str) -> bool {
-    psl::suffix(host.as_bytes()).is_some_and(|suffix| suffix.is_known())
+    public_suffix::of(host).is_some()
 }
 
 pub fn has_private_suffix(host: &str) -> bool {

@@ -23,6 +23,7 @@ pub mod own;
 pub mod packages;
 pub mod paths;
 pub mod profile;
+pub mod public_suffix;
 pub mod purpose;
 pub mod reach;
 #[cfg(feature = "cli")]

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use crate::catalog::hosts::Address;
 use crate::catalog::purpose::PURPOSE;
-use crate::catalog::{is_one_slip, wildcard};
+use crate::catalog::{is_one_slip, public_suffix, wildcard};
 use crate::model::{
     Category, Class, Confidence, Described, Destination, Finding, Ledger, Severity, Skill, Subject,
     Verdict, Watched,
@@ -286,7 +286,7 @@ fn destinations(all: &[Watched]) -> impl Iterator<Item = &Destination> {
 }
 
 fn owner_of(place: &Destination) -> Option<&str> {
-    psl::domain_str(&place.host)
+    public_suffix::domain(&place.host)
 }
 
 fn is_same_owner(one: &Destination, other: &Destination) -> bool {

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::echoes::Echoes;
 use super::identity;
+use crate::catalog::public_suffix;
 use crate::catalog::secrets::{redact, redact_path};
 use crate::model::{
     Action, Behaviour, Class, Excerpt, FileId, Finding, Gap, Hop, Location, MAX_DECODED_BYTES,
@@ -76,7 +77,7 @@ impl<'a> Evidence<'a> {
     /// A host without the secrets in its labels. Calling a domain a password does not hide it.
     pub fn host(&self, name: &str) -> String {
         let blanked = self.redacted(name);
-        let domain = psl::domain_str(name).unwrap_or(name);
+        let domain = public_suffix::domain(name).unwrap_or(name);
         let start = name.rfind(domain).unwrap_or(0);
         match blanked.get(..start) {
             Some(labels) if name.parse::<IpAddr>().is_err() => {

@@ -50,7 +50,7 @@ pub fn is_code(value: &str) -> bool {
 fn is_place(value: &str) -> bool {
     let name = value.split(['/', ':']).next().unwrap_or(value);
     let is_plain = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b'_');
-    let is_listed = || psl::suffix(name.as_bytes()).is_some_and(|suffix| suffix.is_known());
+    let is_listed = || hosts::has_public_suffix(name);
     name.contains('.') && name.bytes().all(is_plain) && (hosts::is_bare_host(name) || is_listed())
 }
 

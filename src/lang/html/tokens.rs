@@ -65,11 +65,12 @@ pub fn each(
 }
 
 /// Visits the tokens up to the end of the first raw text, and returns where that is.
+/// It is not generic, because each copy would hold a tokenizer of its own.
 fn until_raw(
     text: &str,
     range: Range<usize>,
     dialect: Dialect,
-    visit: &mut impl FnMut(Token, Range<usize>),
+    visit: &mut dyn FnMut(Token, Range<usize>),
 ) -> usize {
     let string = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let place = |offset: usize| text.floor_char_boundary(range.end.min(range.start + offset));

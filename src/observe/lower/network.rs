@@ -5,8 +5,8 @@ use std::net::SocketAddr;
 
 use super::log::Log;
 use crate::catalog::hosts::Address;
-use crate::catalog::keys;
 use crate::catalog::traffic::TRAFFIC;
+use crate::catalog::{keys, public_suffix};
 use crate::context::Purpose;
 use crate::flow::at_destination;
 use crate::model::{Action, Class, Flow, Mark, Marks, Target};
@@ -68,7 +68,7 @@ impl Contact {
 
     fn lookup(name: &str, at: u64) -> Self {
         let lower = name.to_ascii_lowercase();
-        let domain = psl::domain_str(&lower).unwrap_or(&lower);
+        let domain = public_suffix::domain(&lower).unwrap_or(&lower);
         let labels = name.as_bytes()[..name.len() - domain.len()].to_vec();
         Self {
             marks: Mark::Probe.into(),
@@ -322,7 +322,7 @@ fn note_contact(log: &mut Log, contact: &Contact, contacted: &HashSet<String>, p
         marks = Mark::Covert.into();
         line = line.replacen("names", &count(contact.pieces.len(), "name"), 1);
     } else if marks.has(Mark::Probe) {
-        let is_under = |host: &String| psl::domain_str(host).unwrap_or(host) == address.host;
+        let is_under = |host: &String| public_suffix::domain(host).unwrap_or(host) == address.host;
         if class == Class::Local || contacted.iter().any(is_under) {
             return;
         }

@@ -7,6 +7,7 @@ use url::{Host, Url};
 
 use crate::catalog::feeds::FEEDS;
 use crate::catalog::hosts::{Address, service_at};
+use crate::catalog::public_suffix;
 use crate::model::{Class, UsedAddress};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -129,7 +130,7 @@ impl Place {
 }
 
 fn is_public_suffix(host: &str) -> bool {
-    psl::suffix(host.as_bytes()).is_some_and(|suffix| suffix.is_known() && suffix == host)
+    public_suffix::of(host).is_some_and(|suffix| suffix == host)
 }
 
 /// Installers write a revision after a repository's name, as in `kit.git@main`.

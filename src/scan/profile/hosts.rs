@@ -8,7 +8,7 @@ use super::{Standing, around};
 use crate::catalog::clients::CLIENTS;
 use crate::catalog::hosts::Address;
 use crate::catalog::profile::PROFILE;
-use crate::catalog::{commands, name_parts};
+use crate::catalog::{commands, name_parts, public_suffix};
 use crate::flow::Analysis;
 use crate::model::{Action, Behaviour, Class, Mark, Span, Stance, Target};
 use crate::package::{FileKind, Package};
@@ -45,7 +45,7 @@ impl<'a> Hosts<'a> {
             let owners = shown_with
                 .entry(program_at(package, contact.span))
                 .or_default();
-            owners.insert(psl::domain_str(host).unwrap_or(host));
+            owners.insert(public_suffix::domain(host).unwrap_or(host));
         }
         Self {
             package,
