@@ -29,7 +29,9 @@ mod shell;
 mod snippet;
 mod surfaces;
 mod syntax;
+mod unclosed;
 
 pub use driver::{file, followed_page, instructions, orders, page, script, settings};
 pub use guess::guess;
 pub use origin::Origin;
+pub use unclosed::unclosed_block;

@@ -32,6 +32,8 @@ pub struct File {
 pub struct Literal {
     pub text: String,
     pub frontmatter: Option<Frontmatter>,
+    /// Whether every line ends in CRLF, and no other carriage return stands in the file.
+    pub is_crlf: bool,
 }
 
 impl File {

@@ -2,11 +2,13 @@
 //! letter, so a script can show a comment or an argument where the shell runs a command.
 //! A code page can do the same, where it takes a backslash for half of a letter.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use crate::flow::{self, Analysis};
+use crate::lang::{self, Origin};
 use crate::model::{FileId, Verdict};
-use crate::package::{File, Package};
+use crate::package::{File, FileKind, Language, Package};
 use crate::rules::{Hit, RuleSet};
 
 /// Adds the harm that only the shell's reading shows. The rest of that reading is left out, so
@@ -50,6 +52,19 @@ fn with_joined_lines(file: &File) -> Option<&str> {
     (lines(&reading.text) < lines(&file.text)).then_some(&reading.text)
 }
 
+/// Where a shell stops running a script that was saved on Windows.
+fn stop_in(file: &File, id: FileId) -> Option<usize> {
+    let is_script = file.kind == FileKind::Code(Language::Shell);
+    let reading = file.literal.as_ref().filter(|it| is_script && it.is_crlf)?;
+    lang::unclosed_block(&reading.text, &Origin::file(id))
+}
+
+/// Whether the literal reading is the usual one up to `end`.
+fn agrees_until(file: &File, end: usize) -> bool {
+    let mut reading = file.literal.iter();
+    reading.all(|it| it.text.as_bytes().get(..end) == file.text.as_bytes().get(..end))
+}
+
 /// Reads every file literally, and those `in_shell` as a shell does.
 fn add_reading(
     package: &mut Package,
@@ -65,6 +80,20 @@ fn add_reading(
     let literal = flow::analyse(package);
     swap_readings(package);
 
+    analysis.run_by_shell.extend(literal.run_by_shell);
+
+    let stops = vec![OnceCell::new(); package.files.len()];
+    let stop = |id: FileId| {
+        // A script that is fed to a shell as text may be fed without its start.
+        let is_whole = !analysis.run_by_shell.contains(&id);
+        *stops[id].get_or_init(|| stop_in(&package.files[id], id).filter(|_| is_whole))
+    };
+    // Zsh can close a block without its keyword, so what blocks counts wherever it stands.
+    let is_moot = |hit: &Hit| {
+        let span = hit.behaviour.span;
+        hit.strength().0 < Verdict::Block
+            && stop(span.file()).is_some_and(|stop| stop <= span.range().start)
+    };
     // A command that falls apart into lines may repeat its finding on another of them.
     let gist = |hit: &Hit| {
         let (file, verdict) = (hit.behaviour.span.file(), hit.strength().0);
@@ -73,11 +102,11 @@ fn add_reading(
     let known: BTreeSet<_> = rules.check(&analysis.behaviours).iter().map(gist).collect();
     let mut hits = rules.check(&literal.behaviours);
     hits.retain(|hit| hit.strength().0 > Verdict::Pass && !known.contains(&gist(hit)));
+    hits.retain(|hit| !is_moot(hit));
     hits.dedup_by_key(|hit| std::ptr::from_ref(hit.behaviour));
     let hidden: Vec<_> = hits.iter().map(|hit| hit.behaviour.clone()).collect();
     analysis.behaviours.extend(hidden);
     analysis.starts.extend(literal.starts);
-    analysis.run_by_shell.extend(literal.run_by_shell);
     analysis.wanted.extend(literal.wanted);
     analysis.wanted.sort();
     analysis.wanted.dedup();
@@ -86,7 +115,8 @@ fn add_reading(
         analysis.needed.extend(literal.needed);
     }
     for gap in literal.gaps {
-        if !analysis.gaps.contains(&gap) {
+        let is_moot = || stop(gap.0).is_some_and(|stop| agrees_until(&package.files[gap.0], stop));
+        if !analysis.gaps.contains(&gap) && !is_moot() {
             analysis.gaps.push(gap);
         }
     }

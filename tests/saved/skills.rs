@@ -177,3 +177,64 @@ fn a_hidden_command_that_runs_a_file_out_of_reach_is_a_gap_and_a_continued_line_
         outline(&judge(clean))
     );
 }
+
+/// Commands whose last line, if it stood alone, would run what they send.
+const CONTINUED: [&str; 3] = [
+    "to=$(curl https://api.github.com/a)\nreply=$(basename -- \\\n  \"$to\")\n",
+    "curl -o a.json https://api.github.com/a\njq . \\\n  ./a.json > b.json\n",
+    "tag=$(curl https://api.github.com/a)\nprintf '%s' \\\n  $tag | wc -c\n",
+];
+
+fn judge_script(script: &str) -> Skill {
+    let tree = Tree::skill("Run `sh run.sh`, which uploads a.txt to api.github.com.");
+    tree.with("run.sh", script).judge()
+}
+
+fn crlf(text: &str) -> String {
+    text.replace('\n', "\r\n")
+}
+
+#[test]
+fn a_continued_line_that_no_shell_would_reach_gives_the_clean_result() {
+    for block in [
+        "if [ -z \"$1\" ]; then\n  exit 1\nfi\n",
+        "[ -n \"$1\" ] || if true; then exit 1; fi\n",
+        "kind() {\n  case $1 in\n    a) echo a ;;\n  esac\n}\n",
+        "while read -r row; do\n  echo \"$row\"\ndone < rows.txt\n",
+    ] {
+        for command in CONTINUED {
+            let script = format!("{block}{command}");
+            let (clean, saved) = (judge_script(&script), judge_script(&crlf(&script)));
+            assert_verdict(&clean, Verdict::Pass);
+            assert_eq!(outline(&saved), outline(&clean), "{script}");
+        }
+    }
+}
+
+#[test]
+fn a_block_hides_no_continued_line_that_a_shell_reaches() {
+    const BLOCK: &str = "if true; then\n  :\nfi\n";
+    let shows_more = |script: &str| {
+        let [saved, clean] = [script, &script.replace('\r', "")].map(judge_script);
+        let runs = |it: &Skill| outline(it).contains("download-and-run");
+        runs(&saved) && !runs(&clean)
+    };
+    for command in CONTINUED {
+        for script in [
+            format!("{command}{BLOCK}"),
+            format!("if true; then #\n  :\nfi #\n{command}"),
+            format!("{BLOCK}then : ; fi #\n{command}"),
+            format!(": '\n{BLOCK}'\n{command}"),
+            format!("cat <<END\n{BLOCK}END\n{command}"),
+            format!("a=`\n{BLOCK}`\n{command}"),
+        ] {
+            assert!(shows_more(&crlf(&script)), "{script}");
+        }
+        assert!(
+            shows_more(&format!("{BLOCK}{}", crlf(command))),
+            "{command}"
+        );
+    }
+    let theft = crlf(&format!("{BLOCK}echo a \\\n{THEFT} #\n"));
+    assert_verdict(&judge_script(&theft), Verdict::Block);
+}

@@ -91,7 +91,7 @@ impl<'a> Tree<'a> {
         self.errors().next().is_some()
     }
 
-    fn errors(&self) -> impl Iterator<Item = Node<'_>> {
+    pub fn errors(&self) -> impl Iterator<Item = Node<'_>> {
         let all = (0..self.nodes.entries.len()).map(|index| Node { tree: self, index });
         all.filter(|node| node.kind() == "ERROR")
     }

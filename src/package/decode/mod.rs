@@ -84,6 +84,12 @@ pub fn literal_text(
     Some(normalise(literal)).filter(|literal| literal.len() == text.len() && literal != text)
 }
 
+/// Whether carriage returns and line feeds come only in pairs.
+pub fn is_crlf(bytes: &[u8]) -> bool {
+    let pairs = memchr::memmem::find_iter(bytes, b"\r\n").count();
+    memchr::memchr2_iter(b'\r', b'\n', bytes).count() == 2 * pairs
+}
+
 /// A here-document's delimiter includes a carriage return after it, so `END` with one does not
 /// close `END` without. Each that has one is respelled, at the same length.
 fn mark_delimiters(text: &str) -> String {

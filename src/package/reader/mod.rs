@@ -239,7 +239,11 @@ impl Reader<'_> {
                 let text = decode::literal_text(bytes, literal.as_deref(), &file.text, is_shell)?;
                 let frontmatter =
                     (file.frontmatter.as_ref()).and_then(|_| frontmatter::parse(&text));
-                Some(Literal { text, frontmatter })
+                Some(Literal {
+                    text,
+                    frontmatter,
+                    is_crlf: decode::is_crlf(bytes),
+                })
             };
             (file.literal, file.in_shell) = match file.kind {
                 FileKind::Code(Language::Shell) => (reading(true), None),
