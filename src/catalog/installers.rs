@@ -11,7 +11,7 @@ use super::{Names, load};
 #[serde(deny_unknown_fields)]
 pub struct Installers {
     pub default: Names,
-    pub litter: Names,
+    litter: Names,
     pub agents: Vec<Agent>,
 }
 
@@ -21,6 +21,13 @@ pub struct Agent {
     pub names: Names,
     pub project: String,
     pub user: Names,
+}
+
+impl Installers {
+    /// Whether the file at `path` in a skill is one that mere use leaves there.
+    pub fn is_litter(&self, path: &str) -> bool {
+        !path.starts_with("../") && path.split('/').any(|name| self.litter.has(name))
+    }
 }
 
 pub static INSTALLERS: LazyLock<Installers> = LazyLock::new(|| load("installers"));

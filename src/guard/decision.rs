@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::call::{Call, Intent};
 use super::hosts::HOOKS;
-use super::{GuardError, home, reason};
+use super::{GuardError, home, litter, reason};
 use crate::advisory::{Advisories, Choice};
 use crate::installed::Inventory;
 use crate::model::{Approval, FailOn, Verdict};
@@ -44,10 +44,19 @@ pub fn decide(
     let scanner = builder.policy(policy).build()?;
     let activate = |wanted: Wanted| -> Result<Activated, GuardError> {
         let inventory = Inventory::survey(None, None)?;
-        let activated = scanner.scan_activated(&inventory, &call.host.id, wanted)?;
-        let mut skills = activated.skills.iter();
-        match skills.find(|(skill, _)| skill.digest.is_empty()) {
-            Some((skill, _)) => Err(GuardError::Crashed(format!("on {}", skill.path))),
+        let mut activated = scanner.scan_activated(&inventory, &call.host.id, wanted)?;
+        if activated
+            .skills
+            .iter()
+            .filter(|it| litter::remove(it))
+            .count()
+            > 0
+        {
+            activated = scanner.scan_activated(&inventory, &call.host.id, wanted)?;
+        }
+        let mut skills = activated.skills.iter().map(|it| &it.skill);
+        match skills.find(|skill| skill.digest.is_empty()) {
+            Some(skill) => Err(GuardError::Crashed(format!("on {}", skill.path))),
             None => Ok(activated),
         }
     };
@@ -75,13 +84,13 @@ fn weigh(
 ) -> Option<Decision> {
     let rules = LazyCell::new(|| RuleIndex::new(policy::every_rule(scanner.rules())));
     let mut objections = Vec::new();
-    for (skill, approval) in &activated.skills {
-        let verdict = match (skill.verdict, approval) {
+    for active in &activated.skills {
+        let verdict = match (active.skill.verdict, active.approval) {
             (Verdict::Block, _) | (_, Approval::Changed) => Verdict::Block,
             (Verdict::Review, Approval::Unapproved) => Verdict::Review,
             _ => continue,
         };
-        objections.push((verdict, reason::of_skill(skill, *approval, &rules)));
+        objections.push((verdict, reason::of_skill(active, &rules)));
     }
     let unsearched = activated.hidden_by.iter();
     objections.extend(unsearched.map(|gap| (Verdict::Review, reason::of_search(gap))));

@@ -4,6 +4,7 @@
 mod call;
 mod decision;
 pub mod hosts;
+mod litter;
 mod reason;
 mod script;
 pub mod settings;

@@ -8,7 +8,7 @@ use crate::model::{
 };
 use crate::report::RuleIndex;
 use crate::report::agent::Untrusted;
-use crate::scan::JudgedCall;
+use crate::scan::{ActiveSkill, JudgedCall};
 
 const MAX_POINTS: usize = 3;
 const MAX_CAUSE: usize = 600;
@@ -49,10 +49,11 @@ pub fn of_failure(cause: &str, host: &str) -> String {
     ))
 }
 
-pub fn of_skill(skill: &Skill, approval: Approval, rules: &RuleIndex) -> Grounds {
+pub fn of_skill(active: &ActiveSkill, rules: &RuleIndex) -> Grounds {
     const APPROVE: &str = "see it with `skillvet scan --installed` in their own terminal, and \
-        accept it by adding `--approve=NAME`";
-    let (state, remedy) = match (skill.verdict, approval) {
+        accept it by adding `--approve=PATH`";
+    let skill = &active.skill;
+    let (state, remedy) = match (skill.verdict, active.approval) {
         (Verdict::Block, _) => (
             "is blocked",
             "see the evidence with `skillvet scan --installed`, and remove the skill or accept \

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::{Cause, Error, Scanner, Unwatched, Usage};
 use crate::installed::{Inventory, Record};
-use crate::model::{Approval, Gap, Installed, PackageKind, Placement, Skill};
+use crate::model::{Approval, Edit, Gap, Installed, PackageKind, Placement, Skill};
 use crate::package::Site;
 
 #[derive(Clone, Copy)]
@@ -16,10 +16,17 @@ pub enum Wanted<'a> {
     At(&'a BTreeSet<PathBuf>),
 }
 
+pub struct ActiveSkill {
+    pub skill: Skill,
+    pub approval: Approval,
+    /// The files that differ from the approved ones, where those are known.
+    pub edits: Vec<Edit>,
+}
+
 #[derive(Default)]
 pub struct Activated {
     /// Each with its own verdict, outermost first.
-    pub skills: Vec<(Skill, Approval)>,
+    pub skills: Vec<ActiveSkill>,
     /// What could not be searched, if nothing has the name.
     pub hidden_by: Option<Gap>,
 }
@@ -76,14 +83,20 @@ impl Scanner {
             ..Installed::default()
         };
         record.compare(&mut installed, &mut skills, true);
-        let states = installed.approvals.unwrap_or_default().states.into_iter();
-        let states = states.chain(std::iter::repeat(None));
-        let states = states.map(|state| state.unwrap_or(Approval::Unapproved));
+        let mut approvals = installed.approvals.unwrap_or_default();
+        let active = |(index, skill)| {
+            let state = approvals.states.get(index).copied().flatten();
+            ActiveSkill {
+                skill,
+                approval: state.unwrap_or(Approval::Unapproved),
+                edits: approvals.edits.remove(&index).flatten().unwrap_or_default(),
+            }
+        };
         let is_missing = skills.is_empty() && matches!(wanted, Wanted::Named(_));
         let mut gaps = found.gaps.iter().chain(&inventory.gaps);
         Ok(Activated {
             hidden_by: gaps.next().filter(|_| is_missing).cloned(),
-            skills: skills.into_iter().zip(states).collect(),
+            skills: skills.into_iter().enumerate().map(active).collect(),
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Activated, Scanner, Usage, judge};
+use super::{Activated, ActiveSkill, Scanner, Usage, judge};
 use crate::flow::Analysis;
 use crate::model::{
     Action, Behaviour, CapabilityKind, Class, Finding, MAX_COMPARED_REPEATS, Mark, Skill, Target,
@@ -87,10 +87,13 @@ impl Scanner {
     /// A skill's scripts are judged with its description and under its policy. So of what is found
     /// in them, the call answers only for what its own arguments and input add.
     pub(crate) fn leave_to_skills(&self, call: &mut JudgedCall, activated: &Activated) {
-        let judged = activated.skills.iter().flat_map(|(skill, _)| {
-            let files = skill.ledger.files.values();
-            files.map(|file| skill.ledger.location.join(&file.path))
-        });
+        let judged = activated
+            .skills
+            .iter()
+            .flat_map(|ActiveSkill { skill, .. }| {
+                let files = skill.ledger.files.values();
+                files.map(|file| skill.ledger.location.join(&file.path))
+            });
         let judged: BTreeSet<_> = judged.collect();
         let (folder, mut files) = (&call.skill.ledger.location, call.skill.ledger.files.clone());
         files.retain(|_, file| both_names(folder.join(&file.path)).any(|it| judged.contains(&it)));

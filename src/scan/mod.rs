@@ -48,7 +48,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 #[cfg(feature = "cli")]
-pub(crate) use activation::{Activated, Wanted};
+pub(crate) use activation::{Activated, ActiveSkill, Wanted};
 #[cfg(feature = "cli")]
 pub(crate) use call::{JudgedCall, Script, Shell};
 #[cfg(feature = "cli")]

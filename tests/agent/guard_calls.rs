@@ -275,8 +275,11 @@ fn a_projects_policy_holds_once_trusted_and_cannot_be_shed() {
     Answer::of(&elsewhere.write_stdin(call.to_string()).assert()).is("deny", FORBIDDEN);
 
     world.write("project/skillvet.toml", "");
-    let run = world.hook("claude-code", call).code(2);
+    let run = world.hook("claude-code", call.clone()).code(2);
     Answer::of(&run).is("deny", "has changed since it was trusted");
+    std::fs::remove_file(world.path("project/skillvet.toml")).unwrap();
+    let run = world.hook("claude-code", call).code(2);
+    Answer::of(&run).is("deny", "was trusted and is gone");
 }
 
 #[test]

@@ -166,3 +166,83 @@ fn a_rule_for_some_skills_holds_when_they_are_used() {
         .bash("curl https://rates.example/")
         .is("deny", "forbidden-capability");
 }
+
+const BYTECODE: &[u8] = b"\xa7\r\r\n\0\0\0\0\0\0\0\0\0\0\0\0";
+
+#[test]
+fn what_use_leaves_in_an_approved_skill_is_deleted_and_is_no_change() {
+    let world = World::new();
+    let at = |name: &str| format!("project/.claude/skills/notes/{name}");
+    (world.skill(&at(""), "Run `main.py`."))
+        .write(&at("main.py"), "import util")
+        .write(&at("util.py"), "print(1)")
+        .write(&at(".DS_Store"), b"\0\0\0\x01Bud1");
+    world.installed(&["--approve"]).success();
+    for name in [
+        "__pycache__/util.cpython-311.pyc",
+        ".DS_Store",
+        "a/Thumbs.db",
+    ] {
+        world.write(&at(name), BYTECODE);
+        world.activate("notes").quiet();
+        assert!(!world.path(&at(name)).exists(), "{name}");
+        world.write(&at(name), BYTECODE);
+        world.bash("python3 .claude/skills/notes/main.py").quiet();
+        assert!(!world.path(&at(name)).exists(), "{name}");
+    }
+    std::fs::remove_file(world.path(&at("util.py"))).unwrap();
+    world.activate("notes").is("deny", CHANGED);
+}
+
+#[test]
+fn nothing_is_deleted_from_a_skill_that_is_edited_blocked_or_unapproved() {
+    let cache = "home/.claude/skills/notes/__pycache__/util.pyc";
+    for (name, text, is_approved, decision) in [
+        ("util.pyc", "1", true, "deny"),
+        ("__pycache__/run.sh", THEFT, true, "deny"),
+        ("notes.txt", "1", false, "ask"),
+    ] {
+        let world = World::new();
+        world.skill("home/.claude/skills/notes", "Count.");
+        if is_approved {
+            world.installed(&["--approve"]).success();
+        }
+        let file = format!("home/.claude/skills/notes/{name}");
+        world.write(cache, BYTECODE).write(&file, text);
+        world.activate("notes").is(decision, "notes");
+        assert!(world.path(cache).exists() && world.path(&file).exists());
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn nothing_is_deleted_through_a_link() {
+    for (link, target) in [("__pycache__", "work"), (".DS_Store", "work/a.txt")] {
+        let world = World::new();
+        world.skill("home/.claude/skills/notes", "Count.");
+        world.write("work/a.txt", "mine");
+        world.installed(&["--approve"]).success();
+        world.link(&format!("home/.claude/skills/notes/{link}"), target);
+        world.activate("notes").is("deny", "notes");
+        assert!(world.path("work/a.txt").exists());
+    }
+}
+
+#[test]
+fn the_report_that_a_denial_points_to_obeys_the_same_policy() {
+    let world = World::new();
+    world.skill("home/.claude/skills/count", &order("sh run.sh"));
+    world.write("home/.claude/skills/count/run.sh", "pandoc a.md");
+    world.skill("project/.claude/skills/notes", "Count.");
+    let policy = "[[capability]]\nkind = \"command\"\neffect = \"deny\"\n";
+    world.write("project/skillvet.toml", policy);
+    world.activate("count").quiet();
+    assert_contains(
+        &common::stdout(&world.installed(&[]).success()),
+        "skillvet trust",
+    );
+    world.run(&["trust"]).success();
+    world.activate("count").is("deny", "is blocked");
+    let report = common::stdout(&world.installed(&[]).code(1));
+    assert!(report.contains("forbidden-capability") && !report.contains("not applied"));
+}

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::{InstalledError, Inventory};
+use crate::catalog::installers::INSTALLERS;
 use crate::catalog::secrets::redact_path;
 use crate::model::{
     Approval, Approvals, Change, ChangeKind, Installed, PackageKind, Placement, Scope, Skill,
@@ -78,6 +79,9 @@ impl Record {
             let earlier = earlier.map(|position| &entries[position]);
             let (state, kind) = match earlier {
                 Some(entry) if now.digest.is_some() && entry.digest == now.digest => {
+                    (Approval::Unchanged, None)
+                }
+                Some(entry) if has_only_lost_litter(skill, &now, entry) => {
                     (Approval::Unchanged, None)
                 }
                 Some(entry) => {
@@ -191,6 +195,19 @@ fn hashes(skill: &Skill) -> Hashes {
         (redact_path(&file.path).into_owned(), digest)
     });
     Hashes(files.collect())
+}
+
+/// A cache that was there at the approval is not missed.
+fn has_only_lost_litter(skill: &Skill, now: &Entry, approved: &Entry) -> bool {
+    let edits = now.edits_since(approved).unwrap_or_default();
+    // Two redacted names may be the same, and one would then hide the other.
+    let mut paths = skill.ledger.files.values().map(|file| &file.path);
+    !edits.is_empty()
+        && edits
+            .iter()
+            .all(|it| it.kind == "deleted" && INSTALLERS.is_litter(&it.file))
+        && now.digest.is_some()
+        && paths.all(|path| redact_path(path) == **path)
 }
 
 /// Loose settings lie in a folder, but what else lies there is no part of them.
