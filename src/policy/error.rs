@@ -10,6 +10,10 @@ pub enum PolicyError {
         "{file} has changed since it was trusted; read it and run `skillvet trust` in its folder, or `skillvet trust --revoke`"
     )]
     Lapsed { file: String },
+    #[error(
+        "{file} was trusted and is gone; restore it, or run `skillvet trust --revoke` in its folder"
+    )]
+    Gone { file: String },
     #[error("cannot read {file}")]
     Unreadable { file: String, source: io::Error },
     #[error("cannot write to {file}")]

@@ -22,6 +22,8 @@ pub struct Request<'a> {
     pub rule_folders: &'a [PathBuf],
     pub feeds: &'a [PathBuf],
     pub scanned: &'a [PathBuf],
+    /// The project whose agents load all that is scanned, so that its policy holds for all of it.
+    pub project: Option<&'a Path>,
     pub base: Option<&'a Base<'a>>,
     /// Leaves the baseline unread, for writing a new one.
     pub without_baseline: bool,
@@ -37,7 +39,7 @@ pub struct Base<'a> {
 
 pub fn locate(request: &Request) -> Result<Policy, PolicyError> {
     let store = Store { base: request.base };
-    let nearby = nearby_files(request.scanned);
+    let nearby = Vec::from_iter(request.scanned.iter().map(|path| nearest_file(path)));
     let (mut policy, used) = choose(request, &store, &nearby)?.unwrap_or_default();
     let beside = nearby
         .iter()
@@ -115,16 +117,12 @@ fn choose(
         }
         return Ok(found);
     }
-    let project = match (request.base, nearby) {
-        (Some(base), _) => load(base.tip.top().join(FILE_NAME), store, PolicyOrigin::Base)?,
-        // One project's trust does not stretch to another path in the same scan.
-        (None, [Some(first), rest @ ..])
-            if rest.iter().all(|other| other.as_ref() == Some(first))
-                && trusted::is_trusted(first)? =>
-        {
-            load(first.clone(), store, PolicyOrigin::TrustedProject)?
-        }
-        (None, _) => None,
+    let project = match request.base {
+        Some(base) => load(base.tip.top().join(FILE_NAME), store, PolicyOrigin::Base)?,
+        None => match trusted_file(request, nearby)? {
+            Some(file) => load(file, store, PolicyOrigin::TrustedProject)?,
+            None => None,
+        },
     };
     match (project, own_files::config_folder()) {
         (None, Some(folder)) => load(
@@ -136,14 +134,28 @@ fn choose(
     }
 }
 
-/// The nearest `skillvet.toml` at or above each path.
-fn nearby_files(scanned: &[PathBuf]) -> Vec<Option<PathBuf>> {
-    let nearest = |path: &PathBuf| {
-        let place = path.canonicalize().ok()?;
-        let mut files = place.ancestors().map(|folder| folder.join(FILE_NAME));
-        files.find(|file| file.symlink_metadata().is_ok())
-    };
-    scanned.iter().map(nearest).collect()
+fn trusted_file(
+    request: &Request,
+    nearby: &[Option<PathBuf>],
+) -> Result<Option<PathBuf>, PolicyError> {
+    // One project's trust does not stretch to another path in the same scan.
+    let shared = nearby
+        .first()
+        .filter(|first| nearby.iter().all(|other| other == *first));
+    let files = request.project.and_then(nearest_file).into_iter();
+    for file in files.chain(shared.cloned().flatten()) {
+        if trusted::is_trusted(&file)? {
+            return Ok(Some(file));
+        }
+    }
+    Ok(None)
+}
+
+/// The nearest `skillvet.toml` at or above `path`.
+fn nearest_file(path: &Path) -> Option<PathBuf> {
+    let place = path.canonicalize().ok()?;
+    let mut files = place.ancestors().map(|folder| folder.join(FILE_NAME));
+    files.find(|file| file.symlink_metadata().is_ok())
 }
 
 /// Whether a file that the base lacks is in the working tree.
@@ -213,6 +225,9 @@ fn ignored_notice(location: &Path, request: &Request) -> Notice {
     let advice = match (request.config, request.base) {
         (Some(_), _) => "--config names another file",
         (None, Some(_)) => "with --base, only the one at the repository's root counts",
+        (None, None) if trusted::is_trusted(location).unwrap_or(false) => {
+            "it is trusted, but not for all that was scanned; scan its folder alone, or pass --config"
+        }
         (None, None) => "if it is yours, run `skillvet trust` in its folder, or pass --config",
     };
     let name = Anchors::new([]).name(location);

@@ -42,6 +42,9 @@ pub fn nearest_project(folder: &Path) -> Result<Option<PathBuf>, PolicyError> {
     let (approvals, real) = (approvals()?, folder.canonicalize().unwrap_or_default());
     let is_known = |above: &&Path| approvals.contains_key(&portable(&above.join(FILE_NAME)));
     match real.ancestors().find(is_known) {
+        Some(project) if !project.join(FILE_NAME).exists() => Err(PolicyError::Gone {
+            file: portable(&project.join(FILE_NAME)),
+        }),
         Some(project) if !is_trusted(&project.join(FILE_NAME))? => Err(PolicyError::Lapsed {
             file: portable(&project.join(FILE_NAME)),
         }),

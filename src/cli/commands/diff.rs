@@ -14,7 +14,7 @@ use crate::source::Source;
 #[derive(Debug, Args)]
 #[command(after_help = EXIT_CODES)]
 pub struct Arguments {
-    /// The earlier version: any source that `scan` takes, or REVISION:PATH in the current git repository
+    /// The earlier version: any source that `scan` takes, or REVISION:PATH in git, with the path from the current folder
     old: PathBuf,
 
     /// The later version, in either form
@@ -33,7 +33,9 @@ fn judge(arguments: &Arguments, color: Color) -> Result<Status, Error> {
     let Arguments { old, new, flags } = arguments;
     flags.confinement.enforce(&[old.clone(), new.clone()])?;
     let scanned = std::slice::from_ref(new);
-    let builder = flags.judging.builder(scanned, None, Baseline::Obey(None))?;
+    let builder = flags
+        .judging
+        .builder(scanned, None, None, Baseline::Obey(None))?;
     let scanner = builder.fetching(flags.sources.fetching()).build()?;
     let (old, new) = (&Source::parse(old)?, &Source::parse(new)?);
     flags

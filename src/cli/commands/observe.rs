@@ -50,7 +50,7 @@ fn judge(arguments: &Arguments, color: Color) -> Result<Status, Error> {
     let scanned = std::slice::from_ref(&arguments.path);
     let builder = arguments
         .judging
-        .builder(scanned, None, Baseline::Obey(None))?;
+        .builder(scanned, None, None, Baseline::Obey(None))?;
     let scanner = builder.fetching(arguments.sources.fetching()).build()?;
     arguments.reporting.deliver(&scanner, color, |bar| {
         scanner.scan_observed::<Error>(&source, bar, |subject| Ok(observer.observe(subject)?))

@@ -89,11 +89,13 @@ fn judge(arguments: &Arguments, color: Color) -> Result<Status, Error> {
         .as_ref()
         .map(|name| Branch::open(name, paths))
         .transpose()?;
+    let project = machine.as_ref().map(|_| &*here[0]);
     let baseline = Baseline::Obey(arguments.baseline.as_deref());
-    let mut builder = arguments
-        .flags
-        .judging
-        .builder(&scanned, branch.as_ref(), baseline)?;
+    let mut builder =
+        arguments
+            .flags
+            .judging
+            .builder(&scanned, project, branch.as_ref(), baseline)?;
     if arguments.combinations {
         builder = builder.combinations();
     } else if machine.is_some() {

@@ -100,6 +100,6 @@ pub fn run(arguments: Arguments) -> Result<Status, Error> {
 
 /// An upload lies in no project, so only `--config` or the user's own policy is obeyed.
 fn scanner(judging: &Judging<NoModel>) -> Result<Scanner, Error> {
-    let builder = judging.builder(&[], None, Baseline::Obey(None))?;
+    let builder = judging.builder(&[], None, None, Baseline::Obey(None))?;
     Ok(builder.for_marketplace().build()?)
 }

@@ -60,12 +60,14 @@ impl<M: ModelFlags> Judging<M> {
         branch: Option<&Branch>,
         baseline: Baseline,
     ) -> Result<Scanner, Error> {
-        Ok(self.builder(scanned, branch, baseline)?.build()?)
+        Ok(self.builder(scanned, None, branch, baseline)?.build()?)
     }
 
+    /// `project` is as in a [`Request`].
     pub fn builder(
         &self,
         scanned: &[PathBuf],
+        project: Option<&Path>,
         branch: Option<&Branch>,
         baseline: Baseline,
     ) -> Result<ScannerBuilder, Error> {
@@ -74,6 +76,7 @@ impl<M: ModelFlags> Judging<M> {
             config: self.config.as_deref(),
             feeds: &self.feed,
             scanned,
+            project,
             base: base.as_ref(),
             ..Request::default()
         };
