@@ -50,7 +50,7 @@ pub enum InstallError {
     )]
     GuardedSource(DiscoverError),
     #[error(
-        "{0} no longer holds the locked bytes; `skillvet install --update` judges what it holds now"
+        "{0} no longer holds the locked bytes; `skillvet install --update` judges what it holds now. If git only changed its line ends, mark it `-text` in .gitattributes and check it out again"
     )]
     OtherBytes(String),
 

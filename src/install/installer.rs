@@ -293,13 +293,13 @@ impl<'a> Installer<'a> {
         check_copy(candidate.replica)?;
         if verdict == Verdict::Review {
             // Nobody is asked about what could not be written anyway.
-            self.needed(name, &places, &locked.digest)?;
+            self.needed(name, &places, candidate.replica, &locked.digest)?;
             if !self.user.accepts(name) {
                 return Ok(refusal);
             }
         }
 
-        let needed = self.needed(name, &places, &locked.digest)?;
+        let needed = self.needed(name, &places, candidate.replica, &locked.digest)?;
         paths.iter().for_each(|path| sweep(path));
         let stage = |(place, fate): &(&Place, Fate)| {
             Swap::stage(&place.path, Some(candidate.replica), *fate)
@@ -358,17 +358,24 @@ impl<'a> Installer<'a> {
         whole.max(change.unwrap_or(whole))
     }
 
-    /// The places that do not hold `digest` yet. Fails if one holds what must stay.
+    /// The places that do not hold `replica` yet. Fails if one holds what must stay.
     fn needed<'p>(
         &self,
         name: &str,
         places: &'p [Place],
+        replica: &Replica,
         digest: &str,
     ) -> Result<Vec<(&'p Place, Fate)>, InstallError> {
         let mut needed = Vec::new();
         for place in places {
             let (occupant, locked) = (Occupant::of(&place.path), self.locked_at(name, place));
-            if occupant.matching(digest).is_none() {
+            // A digest leaves out the modes.
+            let lacks_a_mode = |held: &Replica| {
+                cfg!(unix)
+                    && !held.executables.is_superset(&replica.executables)
+                    && occupant.unedited(place, locked, &self.receipts).is_some()
+            };
+            if occupant.matching(digest).is_none_or(lacks_a_mode) {
                 let fate = occupant.fate(place, locked, &self.receipts, self.options.is_forced)?;
                 needed.push((place, fate));
             }

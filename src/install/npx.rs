@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::lock::read_text;
-use super::target::{folder_name, real};
+use super::target::{npx_folder_name, real};
 use super::{Check, InstallError, State, Target};
 use crate::catalog::installers::INSTALLERS;
 use crate::package::Replica;
@@ -49,7 +49,7 @@ pub fn verify(target: &Target) -> Result<Option<Vec<Check>>, InstallError> {
     };
     let mut checks = Vec::new();
     for (name, locked) in lock.skills {
-        let name = folder_name(&name).unwrap_or_else(|| "unnamed-skill".into());
+        let name = npx_folder_name(&name).unwrap_or_else(|| "unnamed-skill".into());
         let agents = INSTALLERS.agents.iter();
         let paths: Vec<_> = agents.map(|it| top.join(&it.project).join(&name)).collect();
         let present = paths.iter().filter(|path| path.exists());

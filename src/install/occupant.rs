@@ -67,7 +67,7 @@ impl Occupant {
                 || (receipts.of(&place.path)).is_some_and(|it| it.written.contains(digest))
         };
         let (all, mut tidy) = (replica.hashes(), replica.hashes());
-        (tidy.0).retain(|path, _| !path.split('/').any(|name| INSTALLERS.litter.has(name)));
+        (tidy.0).retain(|path, _| !INSTALLERS.is_litter(path));
         let digest = [all, tidy].iter().map(Hashes::digest).find(is_known)?;
         replica
             .unread()
@@ -88,8 +88,14 @@ impl Occupant {
             (Self::Nothing, _) => Ok(Fate::Deleted),
             (Self::Folder(replica), _) if replica.entries.is_empty() => Ok(Fate::Deleted),
             _ if self.unedited(place, locked, receipts).is_some() => Ok(Fate::Deleted),
-            (_, None) => Err(InstallError::Foreign(place.shown.clone())),
+            (_, None) if receipts.of(&place.path).is_none() => {
+                Err(InstallError::Foreign(place.shown.clone()))
+            }
             _ if is_forced => Ok(Fate::Kept),
+            (_, None) => Err(InstallError::Edited {
+                place: place.shown.clone(),
+                changes: "since it was installed".into(),
+            }),
             (_, Some(locked)) => Err(InstallError::Edited {
                 place: place.shown.clone(),
                 changes: shortlist(&self.differences(&locked.files), CHANGES_SHOWN),

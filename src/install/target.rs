@@ -3,6 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+use unicode_security::GeneralSecurityProfile;
+
 use super::{InstallError, lock, npx};
 use crate::catalog::installers::{Agent, INSTALLERS};
 use crate::installed::{InstalledError, Inventory};
@@ -146,12 +150,23 @@ pub fn real(path: &Path) -> PathBuf {
     resolved.unwrap_or_else(|| path.to_owned())
 }
 
-/// The folder that `npx skills` gives a skill of this name. `None` if nothing of the name is left.
+/// The folder for a skill of this name. `None` if nothing of the name is left. It keeps the visible
+/// letters of every script, or `pdf-合并` and `pdf-拆分` would take each other's place.
 pub fn folder_name(name: &str) -> Option<String> {
-    let name = name.to_lowercase();
-    let words = name.split(|c: char| !c.is_ascii_alphanumeric() && !"._".contains(c));
+    let is_letter =
+        |c: char| c.identifier_allowed() && (c.is_alphanumeric() || is_combining_mark(c));
+    slug(&String::from_iter(name.to_lowercase().nfc()), is_letter)
+}
+
+/// The folder that `npx skills` gives it.
+pub fn npx_folder_name(name: &str) -> Option<String> {
+    slug(&name.to_lowercase(), |c| c.is_ascii_alphanumeric())
+}
+
+fn slug(name: &str, is_letter: impl Fn(char) -> bool) -> Option<String> {
+    let words = name.split(|c: char| !is_letter(c) && !"._".contains(c));
     let mut name = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
-    name.truncate(NAME_BYTES);
+    name.truncate(name.floor_char_boundary(NAME_BYTES));
     Some(name.trim_matches(['.', '-']).to_owned()).filter(|name| !name.is_empty())
 }
 
@@ -167,9 +182,15 @@ mod tests {
             ("a--b_c.d", Some("a-b_c.d")),
             ("C:\\x", Some("c-x")),
             ("..", None),
-            ("翻译", None),
+            ("PDF 合并", Some("pdf-合并")),
+            ("Re\u{301}sume\u{301}", Some("résumé")),
+            ("अनुवाद", Some("अनुवाद")),
+            ("a\u{3164}\u{202e}\u{200d}b\u{2215}c", Some("a-b-c")),
         ] {
             assert_eq!(folder_name(name).as_deref(), folder, "{name}");
         }
+        let long = folder_name(&format!("a{}", "译".repeat(NAME_BYTES))).unwrap();
+        assert!(long.len() <= NAME_BYTES && folder_name(&long) == Some(long));
+        assert_eq!(npx_folder_name("PDF 合并").as_deref(), Some("pdf"));
     }
 }

@@ -9,7 +9,7 @@ use crate::report::escape::visible;
 
 #[derive(Debug, Args)]
 pub struct Arguments {
-    /// Skills in skillvet.lock
+    /// Skills in skillvet.lock, or that were in it when you installed them
     #[arg(value_name = "NAME", required = true)]
     names: Vec<String>,
 

@@ -1,6 +1,7 @@
 //! Judges a skill that is about to be installed: as it will stand, as it came, and against the
 //! version that it replaces.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::{Sides, counterpart, new_links, new_listings};
@@ -69,6 +70,7 @@ impl Scanner {
             change: None,
             is_compared: earlier.is_some(),
         };
+        let entries = entries_in(rivals.iter().chain([&vetting.whole]));
         for rival in rivals {
             if rival.verdict() > vetting.whole.verdict() {
                 (vetting.whole, vetting.is_compared) = (rival, false);
@@ -97,6 +99,15 @@ impl Scanner {
                 .retain(|it| it.kind != NoticeKind::Unused);
             vetting.change = Some(change);
         }
+        for report in vetting.change.iter_mut().chain([&mut vetting.whole]) {
+            let findings = report.skills.iter_mut().flat_map(|it| &mut it.findings);
+            for finding in findings.filter(|it| it.ruling.entry.is_some()) {
+                if let Some(all) = entries.get(&finding.fingerprint) {
+                    finding.ruling.entry =
+                        Some(Vec::from_iter(all.iter().map(|it| &**it)).join("\n").into());
+                }
+            }
+        }
         Ok(vetting)
     }
 
@@ -119,4 +130,23 @@ impl Scanner {
             ..Report::default()
         }
     }
+}
+
+/// By fingerprint, the policy entries that accept a finding in every one of its copies.
+fn entries_in<'a>(
+    reports: impl Iterator<Item = &'a Report>,
+) -> BTreeMap<String, BTreeSet<Box<str>>> {
+    let mut entries = BTreeMap::<_, BTreeSet<_>>::new();
+    for finding in reports
+        .flat_map(|it| &it.skills)
+        .flat_map(|it| &it.findings)
+    {
+        if let Some(entry) = &finding.ruling.entry {
+            entries
+                .entry(finding.fingerprint.clone())
+                .or_default()
+                .insert(entry.clone());
+        }
+    }
+    entries
 }

@@ -132,3 +132,22 @@ fn modes_and_inner_links_are_kept_and_git_is_left_out() {
         project.says("uninstall word-count", 0, "removed");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn an_update_that_only_makes_a_script_executable_is_written() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let project = Project::new();
+    project.commit(HUB, &skill("", COUNT));
+    project.says("install ann/tools", 0, "installed");
+    let script = project.path(&format!("{HUB}/run.sh"));
+    fs::set_permissions(script, fs::Permissions::from_mode(0o755)).unwrap();
+    project.commit(HUB, &Vec::new());
+    project.says("install --update", 0, "in .claude/skills/word-count and");
+    for folder in [CLAUDE, SHARED] {
+        let found = project.path(folder).join("run.sh").metadata().unwrap();
+        assert_ne!(found.permissions().mode() & 0o100, 0);
+    }
+    project.says("install --update", 0, "is installed already");
+}

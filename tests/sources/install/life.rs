@@ -304,3 +304,66 @@ fn policy_sees_each_folder_that_the_skill_gets() {
     project.says("install ../new", 1, "forbidden-capability");
     project.says("install ../new -a claude-code", 0, "installed");
 }
+
+#[test]
+fn the_printed_entries_accept_a_finding_in_every_copy() {
+    let project = Project::new();
+    project.write("app/skillvet.toml", "");
+    for (script, line) in [
+        (SETUP.to_owned(), "install ../new -v"),
+        (
+            format!("{SETUP}{}", SETUP.replace("bun.sh", "deno.land")),
+            "install --update -v",
+        ),
+    ] {
+        project.write_all("new", &skill("", &script));
+        project.says("trust", 0, "trusted");
+        let report = project.says(line, 1, "refused");
+        let entries = report.find("[[suppress]]").unwrap()..report.rfind("accepted.\"").unwrap();
+        let earlier = project.read("app/skillvet.toml");
+        project.write(
+            "app/skillvet.toml",
+            format!("{earlier}{}\"\n", &report[entries]),
+        );
+        project.says("trust", 0, "trusted");
+        project.says(line, 0, "word-count in");
+    }
+}
+
+#[test]
+fn names_that_differ_only_outside_ascii_are_different_skills() {
+    let project = Project::new();
+    let names = ["pdf-合并", "pdf-拆分", "翻译", "résumé"];
+    for (index, name) in names.iter().enumerate() {
+        project.write(
+            &format!("new/{index}/SKILL.md"),
+            HONEST.replace("word-count", name),
+        );
+    }
+    project.says("install ../new -s *", 0, "installed");
+    project.delete_skills();
+    project.says("install", 0, "installed");
+    for name in names {
+        assert_contains(
+            &project.read(&format!("app/.claude/skills/{name}/SKILL.md")),
+            name,
+        );
+    }
+    project.says("uninstall 翻译", 0, "removed");
+    project.says("verify", 0, "6 as locked");
+}
+
+#[test]
+fn a_skill_that_someone_else_took_out_of_the_lock_can_be_removed() {
+    let project = Project::new();
+    project.write_all("new", &skill("", COUNT));
+    project.says("install ../new", 0, "installed");
+    project.write(LOCK, "version = 1\n[skills]\n");
+    project.write("app/.claude/skills/mine/SKILL.md", HONEST);
+    project.says("uninstall mine --force", 2, "no skill named `mine`");
+    project.write(&format!("{SHARED}/notes.txt"), "Mine");
+    project.says("uninstall word-count", 2, "was edited");
+    project.says("uninstall word-count --force", 0, "the edited copy is now");
+    project.assert_absent();
+    assert_eq!(project.aside("app/.agents").len(), 1);
+}
