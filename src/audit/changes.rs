@@ -19,7 +19,7 @@ spelled_enum! {
         Fixed = "fixed",
         /// Its content or capabilities changed, for neither better nor worse
         Changed = "changed",
-        /// It is gone
+        /// It is gone, or now excluded
         Removed = "removed",
     }
 }

@@ -114,6 +114,9 @@ impl OutputFile {
 
 impl Destination {
     fn of(path: &Path) -> io::Result<Self> {
+        if path == "-" {
+            return Ok(Self::Stream(Box::new(io::stdout())));
+        }
         if let Some(stream) = link_chain(path).find_map(|step| inherited(&step)) {
             return stream.map(Self::Stream);
         }

@@ -11,7 +11,8 @@ use walkdir::WalkDir;
 
 static ROOTS: OnceLock<Vec<PathBuf>> = OnceLock::new();
 
-const REFUSAL: &str = "it is not under the folders that skillvet may read";
+const REFUSAL: &str =
+    "it is not under the folders that skillvet may read, which the user sets with --root";
 
 /// `roots` are absolute and free of links. Only the first call counts.
 pub fn raise(roots: Vec<PathBuf>) {

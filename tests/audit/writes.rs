@@ -128,6 +128,7 @@ fn descriptors_and_pipes_are_written_as_they_were_opened() {
     for script in [
         format!("(echo a; {scan} /dev/stdout; echo z) | cat > log"),
         format!("(echo a; {scan} /dev/stdout; echo z) > log"),
+        format!("(echo a; {scan} -; echo z) > log"),
         format!("echo a > log; {scan} /dev/fd/3 3>> log; echo z >> log"),
         format!("mkfifo pipe; {scan} pipe & (echo a; cat pipe; echo z) > log; test -p pipe"),
     ] {

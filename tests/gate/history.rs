@@ -51,6 +51,7 @@ fn a_bad_base_names_its_cause() {
         &failure(&["--base=nope"]),
         "`nope` is not in this repository",
     );
+    assert_contains(&failure(&["--base=main...HEAD"]), "is a range");
     assert_contains(
         &failure(&["--base=--output=x"]),
         "is not in this repository",
@@ -240,4 +241,14 @@ fn submodules_are_compared_and_an_absent_one_is_a_gap() {
     );
     repo.git(&["submodule", "deinit", "vendor"]);
     assert_eq!(repo.gate(3)["gaps"][0]["file"], "vendor");
+}
+
+#[test]
+fn a_merge_in_progress_is_not_blamed_for_what_the_base_has() {
+    let repo = Repo::with_skill("wc -w\n");
+    repo.on_main("skills/old/run.sh", THEFT);
+    repo.git(&["merge", "--no-commit", "--no-ff", "main"]);
+    assert_eq!(repo.gate(0)["summary"]["skills"], 0);
+    repo.report(1, &["scan", "--base=HEAD"]);
+    repo.skill("skills/new", THEFT).gate(1);
 }

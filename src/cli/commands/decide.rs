@@ -26,7 +26,7 @@ pub struct Arguments {
     #[arg(long, value_name = "ID")]
     campaign: Option<String>,
 
-    /// Why
+    /// Why; `accepted` and `taken-down` need it
     #[arg(long, value_name = "TEXT", value_parser = words)]
     #[arg(required_if_eq_any = [("decision", "accepted"), ("decision", "taken-down")])]
     reason: Option<String>,

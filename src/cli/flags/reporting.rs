@@ -24,8 +24,8 @@ pub struct Reporting {
     /// Write the report to a file, and the summary to standard error
     ///
     /// The file is tested first, and replaced whole by a rename, so a full disk or a kill leaves
-    /// the earlier one. Its permissions stay, and a symbolic link is followed. A pipe or a device
-    /// is written as a stream. A file that cannot be renamed over, such as one mounted into a
+    /// the earlier one. Its permissions stay, and a symbolic link is followed. A pipe, a device
+    /// or `-`, for standard output, is written as a stream. A file that cannot be renamed over, such as one mounted into a
     /// container, is copied into, and a kill can damage that.
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: Option<PathBuf>,

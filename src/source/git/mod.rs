@@ -52,6 +52,8 @@ pub enum GitError {
     NoRepository { path: String, reason: String },
     #[error("the revision `{name}` is not in this repository; check its spelling, or run `{fix}`")]
     UnknownRevision { name: String, fix: String },
+    #[error("`{name}` is a range; give one revision, such as the branch that the change is for")]
+    Range { name: String },
     #[error(
         "the revision `{name}` is ambiguous: it may mean {meanings}; write one of them in full"
     )]
@@ -116,14 +118,17 @@ impl Repository {
     /// Where HEAD left the commit `tip`, which the user calls `name`.
     pub fn merge_base(&self, tip: &str, name: &str) -> Result<String, GitError> {
         let head = self.commit("HEAD")?;
+        // In the middle of a merge, the working tree descends from both sides.
+        let merged = self.commit("MERGE_HEAD").unwrap_or_else(|_| head.clone());
         let name = name.to_owned();
-        self.line(&["merge-base", tip, &head]).map_err(|_| {
-            if self.is_shallow() {
-                GitError::Shallow { name }
-            } else {
-                GitError::Unrelated { name }
-            }
-        })
+        self.line(&["merge-base", tip, &head, &merged])
+            .map_err(|_| {
+                if self.is_shallow() {
+                    GitError::Shallow { name }
+                } else {
+                    GitError::Unrelated { name }
+                }
+            })
     }
 
     fn fetch_command(&self, name: &str) -> String {

@@ -27,6 +27,9 @@ impl Repository {
     fn unknown(&self, name: &str) -> GitError {
         match name {
             "HEAD" => GitError::Unborn,
+            _ if name.contains("..") => GitError::Range {
+                name: name.to_owned(),
+            },
             _ => GitError::UnknownRevision {
                 name: name.to_owned(),
                 fix: self.fetch_command(name),
