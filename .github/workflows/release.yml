@@ -93,6 +93,7 @@ jobs:
           if [[ $RUNNER_OS == Linux ]]; then
             .ci/pgo "$TARGET" "$RUNNER_TEMP/skillvet.profdata"
             export RUSTFLAGS=-Cprofile-use=$RUNNER_TEMP/skillvet.profdata
+            export CFLAGS=-fprofile-use=$RUNNER_TEMP/skillvet.profdata
           fi
           .ci/wheel . "target/notices/$TARGET" target/staged/wheel --profile dist --target "$TARGET"
           cp "target/notices/$TARGET" target/staged/THIRD-PARTY-NOTICES.txt
