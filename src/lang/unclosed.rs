@@ -1,7 +1,7 @@
 //! Where a shell stops running a script whose lines all end in CRLF. A keyword with a carriage
 //! return after it is an ordinary word, so the block that needs it is a syntax error.
 
-use super::Origin;
+use super::origin::Origin;
 use super::syntax::{Grammar, Node, Tree};
 use crate::model::MAX_PARSE_BYTES;
 
