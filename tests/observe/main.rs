@@ -1,5 +1,5 @@
 //! `skillvet observe`, against skills, files and listeners of the tests' own.
-//! They need the packages that `.ci/observe` installs.
+//! They need the packages that `.ci/test` installs.
 
 #![cfg(target_os = "linux")]
 
