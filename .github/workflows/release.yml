@@ -91,11 +91,10 @@ jobs:
       - name: Build the program and its wheel
         run: |
           if [[ $RUNNER_OS == Linux ]]; then
-            .ci/pgo "$TARGET" "$RUNNER_TEMP/skillvet.profdata"
-            export RUSTFLAGS=-Cprofile-use=$RUNNER_TEMP/skillvet.profdata
-            export CFLAGS=-fprofile-use=$RUNNER_TEMP/skillvet.profdata
+            .ci/pgo "$TARGET" "target/notices/$TARGET" target/staged/wheel
+          else
+            .ci/wheel . "target/notices/$TARGET" target/staged/wheel --profile dist --target "$TARGET"
           fi
-          .ci/wheel . "target/notices/$TARGET" target/staged/wheel --profile dist --target "$TARGET"
           cp "target/notices/$TARGET" target/staged/THIRD-PARTY-NOTICES.txt
 
       - name: Try the program
