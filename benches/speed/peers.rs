@@ -145,7 +145,7 @@ pub fn compare(bench: &Bench) -> io::Result<Vec<Target>> {
     let fastest = ratios.first().map(|(peer, ratio)| {
         let (program, count) = (peer.program, peers.len());
         let what = format!("times less CPU time than {program}, the fastest of {count}");
-        Target::new(&what, *ratio, 8.0..)
+        Target::new(&what, *ratio, 12.0..)
     });
     Ok(cisco.into_iter().chain(fastest).collect())
 }
